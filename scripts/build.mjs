@@ -1,0 +1,8 @@
+// Compiles src/ to a fresh dist/.
+import { chmodSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { root, run } from "./commands.mjs";
+
+rmSync(join(root, "dist"), { recursive: true, force: true });
+run(process.execPath, [join(root, "node_modules", "typescript", "bin", "tsc")]);
+chmodSync(join(root, "dist", "cli", "bin.js"), 0o755);

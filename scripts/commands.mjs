@@ -1,0 +1,36 @@
+// What the project's scripts share. They need only Node and npm, so that they work in a fresh clone.
+import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const root = fileURLToPath(new URL("..", import.meta.url));
+export const agentsFolder = join(root, "test", "agents");
+export const agentsBin = join(agentsFolder, "node_modules", ".bin");
+
+/** Runs a command, and exits with its status if it fails. */
+export function run(command, args, options = {}) {
+  const { status, error } = spawnSync(command, args, { cwd: root, stdio: "inherit", ...options });
+  if (error) throw error;
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+/** Installs a folder's locked packages, unless that has been done for this lock file. */
+function install(folder, what, flags) {
+  const stamp = join(folder, "node_modules", ".installed-lock");
+  const lock = createHash("sha256")
+    .update(readFileSync(join(folder, "package-lock.json")))
+    .digest("hex");
+  if (existsSync(stamp) && readFileSync(stamp, "utf8") === lock) return;
+  process.stderr.write(`Installing ${what}…\n`);
+  run("npm", ["ci", "--no-audit", "--no-fund", "--loglevel=error", ...flags], { cwd: folder, stdio: ["ignore", 2, 2] });
+  writeFileSync(stamp, lock);
+}
+
+/** Installs the development tools and the pinned agent CLIs, and builds the package. */
+export function prepare() {
+  install(root, "the development tools", ["--include=dev", "--ignore-scripts"]);
+  install(agentsFolder, "the pinned agent CLIs (about 2 GB, once)", []);
+  run(process.execPath, [join(root, "scripts", "build.mjs")]);
+}

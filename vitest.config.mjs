@@ -1,0 +1,19 @@
+import { availableParallelism } from "node:os";
+import { delimiter } from "node:path";
+import { defineConfig } from "vitest/config";
+import { agentsBin } from "./scripts/commands.mjs";
+
+// The first match for each agent is then the pinned one, and for `node`, the version that they need.
+const withAgents = { PATH: agentsBin + delimiter + process.env.PATH };
+const REAL = ["test/conformance/**/*.test.ts", "test/**/*.real.test.ts"];
+const exclude = ["**/node_modules/**"];
+
+export default defineConfig({
+  test: {
+    maxWorkers: Math.min(8, Math.max(2, availableParallelism())),
+    projects: [
+      { test: { name: "unit", include: ["test/**/*.test.ts"], exclude: [...exclude, ...REAL], testTimeout: 60_000 } },
+      { test: { name: "real", include: REAL, exclude, env: withAgents, testTimeout: 240_000, hookTimeout: 120_000 } },
+    ],
+  },
+});
