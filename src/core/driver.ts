@@ -1,0 +1,88 @@
+import type { ZodType } from "zod";
+import type { Capabilities } from "./capabilities.ts";
+import type { ReinsError } from "./errors.ts";
+import type { Host } from "./host.ts";
+import type { JsonObject } from "./json.ts";
+import type { Effort } from "./options.ts";
+import type { ContextUsage } from "./result.ts";
+import type { ScriptedAgent } from "./scripted.ts";
+import type { ToolTable } from "./tool-table.ts";
+
+/** The checked options that a driver acts on. Nothing that its capabilities rule out is set. */
+export interface DriverOptions<Native = unknown> {
+  /** Absolute, with symbolic links resolved. */
+  cwd: string;
+  /** The environment that the agent will get, for drivers that merge with settings found there. */
+  env: Readonly<Record<string, string>>;
+  /** The caller's extra arguments. The host passes them. */
+  args: readonly string[];
+  model: string | undefined;
+  effort: Effort | undefined;
+  thinking: boolean | undefined;
+  systemPrompt: string | undefined;
+  appendSystemPrompt: string | undefined;
+  /** The session to go on with: the one with `id`, or else the latest in `cwd`. */
+  history: { id: string | undefined; fork: boolean } | undefined;
+  /** `false` keeps the checkout's own code from running. Otherwise the agent's own trust rules apply. */
+  trustProject: boolean;
+  dialogKinds: readonly string[];
+  native: Partial<Native>;
+}
+
+export interface Prompt {
+  text: string;
+  /** Unless set, the text must reach the model as written. */
+  expand: boolean;
+}
+
+/** A model that the `model` option accepts. */
+export interface ModelInfo {
+  id: string;
+  displayName?: string | undefined;
+}
+
+/** A live agent. The host calls `prompt` for one turn at a time. */
+export interface Connection {
+  /** Read afresh for every result, so a driver keeps it current. */
+  readonly info: { sessionId: string; agentVersion?: string | undefined; model?: string | undefined };
+  /** Resolves once the agent has finished any work that it began by itself between turns. */
+  ready?(): Promise<void>;
+  /**
+   * Runs one turn, and settles when the agent and its subagents have finished it. `completed` needs
+   * positive evidence from the protocol. A failure rejects. It need not settle if the agent dies.
+   */
+  prompt(prompt: Prompt): Promise<"completed" | "interrupted">;
+  /** Makes the running `prompt` settle, and stops the command that it runs. May come right after `prompt`. */
+  interrupt(): Promise<void>;
+  /** Asks the agent to clean up. The host then stops the process. */
+  close?(): Promise<void>;
+  /** Sends one raw request. */
+  control(method: string, params: JsonObject): Promise<unknown>;
+  setModel?(model: string): Promise<void>;
+  /** Called when `Host.policy.mode` has changed, with the agent's own mode if one was asked for. Rejecting undoes it. */
+  setMode?(nativeMode: string | undefined): Promise<void>;
+  contextUsage?(): Promise<ContextUsage>;
+  listModels?(): Promise<ModelInfo[]>;
+}
+
+/** Everything that reins knows about one agent. A driver only translates. */
+export interface Driver<Native = unknown> {
+  /** As its makers write it. */
+  readonly displayName: string;
+  /** Absent for a protocol that many programs speak, where the caller must give `binary`. */
+  readonly program?: { binary: string; package: string; testedVersion: string };
+  readonly capabilities: Capabilities;
+  readonly tools: ToolTable;
+  /** The variables by which the agent tells that it runs inside itself. They are not inherited. */
+  readonly nestingVariables?: RegExp;
+  /** Checks the `native` option. Without it, none is accepted. */
+  readonly nativeSchema?: ZodType;
+  /** The keys of `native` that set the agent's own permissions, and so make `native` the default mode. */
+  readonly nativePermissionKeys?: readonly string[];
+  /** Recognises an exit during start-up from the end of the agent's output. */
+  explainExit?(output: string, options: DriverOptions<Native>): ReinsError | undefined;
+  /** Launches the agent. Resolves once the gate is proven to be in place and the session's id is known. */
+  open(options: DriverOptions<Native>, host: Host): Promise<Connection>;
+  /** How the scripted model talks to this agent. */
+  scripted?(): Promise<ScriptedAgent>;
+}

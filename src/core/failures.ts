@@ -1,0 +1,50 @@
+import { type ErrorCode, ReinsError } from "./errors.ts";
+
+/** What an agent tells of a failed model request. */
+export interface ProviderFailure {
+  message: string;
+  /** The HTTP status. Absent when no response arrived, or the agent does not say. */
+  status?: number | undefined;
+  /** Set when the agent's own classification is better than the status. */
+  code?: ErrorCode | undefined;
+  retryAt?: Date | undefined;
+}
+
+const CURES: Partial<Record<ErrorCode, string>> = {
+  auth: "Log in with the agent's own CLI, or check its API key.",
+  billing: "Check the account's credit and spending limits.",
+  model_not_found: 'Check the "model" option.',
+  rate_limited: "Try again later.",
+};
+
+// Providers report an empty account as 400, 402 or 429, so only the wording tells.
+const NO_CREDIT = /credit balance|insufficient[_ ](quota|credits|funds)|payment required/i;
+const BAD_KEY = /(invalid|incorrect|missing) (x-)?api[_ -]?key|api[_ ]key not valid/i;
+
+/** The common code for a failed model request. */
+export function failureCode({ code, status, message }: ProviderFailure): ErrorCode {
+  if (code !== undefined) return code;
+  if (status === 402 || NO_CREDIT.test(message)) return "billing";
+  if (status === 401 || status === 403 || BAD_KEY.test(message)) return "auth";
+  if (status === 404) return "model_not_found";
+  return status === 429 ? "rate_limited" : "provider_error";
+}
+
+/** Turns a failed model request into the error that every agent gives for it. */
+export function providerError(failure: ProviderFailure): ReinsError {
+  const { status, retryAt } = failure;
+  const code = failureCode(failure);
+  const passing = code === "provider_error" && (status === undefined || status === 408 || status >= 500);
+  const message = failure.message.trim();
+  const cure = CURES[code];
+  return new ReinsError(code, cure ? `${message.replace(/\.$/, "")}. ${cure}` : message, {
+    retryable: passing || code === "rate_limited",
+    retryAt,
+  });
+}
+
+/** The error for a resume or continue that has nothing to open. */
+export function sessionNotFound(id: string | undefined, cwd: string): ReinsError {
+  const what = id === undefined ? `no earlier session in ${cwd} to continue` : `no session "${id}" to resume`;
+  return new ReinsError("session_not_found", `There is ${what}. Check the id and directory, or start a new session.`);
+}

@@ -1,0 +1,121 @@
+import type { AgentEvent, EventOf } from "./events.ts";
+import type { JsonObject } from "./json.ts";
+import type { PermissionMode } from "./permissions.ts";
+import type { DialogAnswer, DialogRequest, ElicitationAnswer, ElicitationRequest, Question } from "./questions.ts";
+import type { NativeCall } from "./tool-table.ts";
+
+export type FileChange = Pick<EventOf<"file_changed">, "path" | "change" | "diff">;
+
+/**
+ * What a driver reports. The host completes it: it adds `raw`, names each result after its call,
+ * drops a second report of the same call, and sends `file_changed` for a result that succeeded.
+ */
+export type DriverEvent =
+  | Exclude<AgentEvent, { type: `tool_${string}` | "session_started" | "file_changed" | "permission" | "result" }>
+  | Omit<EventOf<"session_started">, "agent">
+  | ({ type: "tool_call" } & NativeCall)
+  | { type: "tool_result"; callId: string; output: string; isError: boolean; changes?: FileChange[] | undefined }
+  /** The agent's own rules refused the call. */
+  | { type: "tool_refused"; callId: string; reason: string };
+
+export interface LaunchRequest {
+  /** The caller's `args` follow these. */
+  args: readonly string[];
+  /** Laid over the session's environment. `undefined` removes a variable. */
+  env?: Readonly<Record<string, string | undefined>>;
+  /** Default: the session's directory. */
+  cwd?: string;
+  /** Default: one JSON object a line. */
+  framing?: "lines" | "content-length";
+  /** The agent does not exit when its input closes, so a close need not wait for that. */
+  ignoresEndOfInput?: boolean;
+  /** Translates one frame. If it emits nothing, or throws, the frame becomes a `native` event. */
+  onFrame(frame: JsonObject): void;
+  /** Sees each line that is not a frame, which also becomes an `unparsed` event. */
+  onText?(line: string): void;
+}
+
+/** Writes one frame to the agent. It never throws: a dead agent shows through `Host.signal`. */
+export type SendFrame = (frame: JsonObject) => void;
+
+/** A request to a private endpoint. `signal` fires if the agent hangs up before the answer. */
+export interface EndpointRequest {
+  path: string;
+  body: JsonObject;
+  signal: AbortSignal;
+}
+
+/** A loopback URL that takes JSON by POST from whoever sends `Authorization: Bearer <token>`. */
+export interface Endpoint {
+  url: string;
+  token: string;
+}
+
+/** The session's policy, as far as a driver needs it to set the agent up. */
+export interface PolicyView {
+  readonly mode: PermissionMode;
+  /** Whether every call of a tool is denied for the whole session, so that it can be taken from the model's list. */
+  deniesAll(tool: string, nativeTool?: string): boolean;
+  /** Stricter than `deniesAll("bash")`, for an agent that has only the shell to read with: not even reading is left to it. */
+  readonly deniesShell: boolean;
+  /** The MCP tools that are denied outright, as `mcp__<server>__<tool>`, where `*` stands for anything. */
+  readonly deniedMcpTools: readonly string[];
+  /** Whether `deny` or `only` holds back any call of a tool. */
+  restricts(tool: string): boolean;
+  /** Whether every call of a tool would run unasked. A tool that the gate cannot see must be off unless this holds. */
+  allowsAll(tool: string): boolean;
+}
+
+export type Verdict =
+  /** `nativeInput` is present only when the call must run with changed input. */
+  { decision: "allow"; nativeInput?: JsonObject | undefined } | { decision: "deny"; reason: string };
+
+/** The gate has no objection and no opinion: the agent's own settings decide, and its prompt goes to `Host.approve`. */
+export interface Deferral {
+  decision: "defer";
+  nativeInput?: JsonObject | undefined;
+}
+
+export interface GateContext {
+  /** Fires when the agent withdraws the request. */
+  signal?: AbortSignal | undefined;
+  /** The agent is in a restrictive mode of its own, which the gate's approval must not lift. */
+  agentRestricts?: boolean | undefined;
+  /** The agent's own ideas for lasting rules, in the syntax of reins. */
+  suggestions?: string[] | undefined;
+  needsPerson?: boolean | undefined;
+  /** The answer to this request cannot carry changed input, so an answer that changes it is a denial. */
+  fixedInput?: boolean | undefined;
+}
+
+/** Everything that a driver may do. No method that answers the agent ever rejects: a failure is a refusal. */
+export interface Host {
+  /** Fires when the agent has exited or the session has ended. Its reason is a ReinsError. */
+  readonly signal: AbortSignal;
+  readonly policy: PolicyView;
+
+  /** Starts the agent's executable, once. The host reads it, watches it and stops it. */
+  launch(request: LaunchRequest): Promise<SendFrame>;
+  /** Treats text that arrived another way, such as a server-sent event, like a line of the agent's output. */
+  receive(text: string, onFrame: (frame: JsonObject) => void): void;
+  /** Resolves when the caller has room for more events. A driver that reads a stream of its own awaits it. */
+  drained(): Promise<void>;
+  /** Opens a private endpoint, before `launch`. Its handler returns the JSON reply, or `undefined` for none. */
+  serve(handler: (request: EndpointRequest) => Promise<unknown>): Promise<Endpoint>;
+  /** Writes a file that only this user can read, and returns its path. It is removed with the session. */
+  privateFile(name: string, content: string): Promise<string>;
+  /** Ends the session as `agent_crashed` while the process may still live, as when its event stream or gate is lost. */
+  lose(message: string): void;
+  /** Keeps a value out of all events and errors. */
+  hide(secret: string): void;
+
+  emit(event: DriverEvent): void;
+  /** Decides a call before it runs, and reports it as a `tool_call` if the driver has not. */
+  gate(call: NativeCall, context?: GateContext): Promise<Verdict | Deferral>;
+  /** Answers the agent's own permission prompt. A call that the gate has decided is not put to the caller twice. */
+  approve(call: NativeCall, context?: GateContext): Promise<Verdict>;
+  /** Resolves with the chosen answers to each question, or `undefined` when declined. */
+  askUser(questions: Question[], signal?: AbortSignal): Promise<string[][] | undefined>;
+  elicit(request: Omit<ElicitationRequest, "signal">, signal?: AbortSignal): Promise<ElicitationAnswer>;
+  showDialog(request: Omit<DialogRequest, "signal">, signal?: AbortSignal): Promise<DialogAnswer>;
+}

@@ -1,0 +1,91 @@
+import type { AgentEvent } from "./events.ts";
+import type { PermissionDecision, PermissionRequest, Permissions } from "./permissions.ts";
+import type {
+  Answers,
+  DialogAnswer,
+  DialogRequest,
+  ElicitationAnswer,
+  ElicitationRequest,
+  QuestionRequest,
+} from "./questions.ts";
+
+export const EFFORTS = ["minimal", "low", "medium", "high", "xhigh", "max"] as const;
+
+/** How hard the model should think. */
+export type Effort = "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
+
+/** Deadlines, in milliseconds. `Infinity` switches one off. */
+export interface Timeouts {
+  /** For the agent to start and shake hands. Default: 60 seconds. */
+  startMs?: number | undefined;
+  /** For silence during a turn, not counted while a tool runs or reins waits for you. Default: 10 minutes. */
+  idleMs?: number | undefined;
+  /** For each turn. Default: none. */
+  turnMs?: number | undefined;
+  /** For each answer from `onPermission`, `onQuestion`, `onElicitation` and `onDialog`. Default: none. */
+  permissionMs?: number | undefined;
+}
+
+/** The options that mean the same on every agent. Where one is left out, the agent's own settings apply. */
+export interface CommonOptions {
+  /** The directory that the agent works in. Default: the current one. */
+  cwd?: string | undefined;
+  model?: string | undefined;
+  effort?: Effort | undefined;
+  /** `true` asks the model to show its reasoning as `thinking` events; `false` asks it not to. */
+  thinking?: boolean | undefined;
+  /** Replaces the agent's system prompt. */
+  systemPrompt?: string | undefined;
+  /** Adds to the agent's system prompt. */
+  appendSystemPrompt?: string | undefined;
+
+  /** The id of an earlier session to go on with. */
+  resume?: string | undefined;
+  /** Goes on with the latest session in `cwd`. */
+  continueLast?: boolean | undefined;
+  /** With `resume` or `continueLast`: goes on in a copy that has a new id. */
+  fork?: boolean | undefined;
+
+  permissions?: Permissions | undefined;
+  /** Decides the calls that the policy leaves open. Without it they are denied. */
+  onPermission?: ((request: PermissionRequest) => PermissionDecision | Promise<PermissionDecision>) | undefined;
+  /** `false` keeps the checkout's own hooks, plugins, extensions and servers from running. The default under `read-only`. */
+  trustProject?: boolean | undefined;
+  /** Answers the agent's questions. Returning `undefined`, or having no handler, declines. */
+  onQuestion?: ((request: QuestionRequest) => Answers | undefined | Promise<Answers | undefined>) | undefined;
+  /** Answers MCP servers' requests for input. Without it they are declined. */
+  onElicitation?: ((request: ElicitationRequest) => ElicitationAnswer | Promise<ElicitationAnswer>) | undefined;
+  /** Answers the agent's own dialogs of the kinds in `dialogKinds`. */
+  onDialog?: ((request: DialogRequest) => DialogAnswer | Promise<DialogAnswer>) | undefined;
+  dialogKinds?: readonly string[] | undefined;
+
+  timeouts?: Timeouts | undefined;
+
+  /** The agent's executable: a path, or a name to find on `PATH`. */
+  binary?: string | undefined;
+  /** More arguments for the executable, passed as they are. */
+  args?: readonly string[] | undefined;
+  /** Variables to add to the agent's environment. `undefined` removes one. */
+  env?: Readonly<Record<string, string | undefined>> | undefined;
+  /** `false` gives the agent only `env`. */
+  inheritEnv?: boolean | undefined;
+  /** Leaves what the agent started, such as a development server, running after the session. */
+  keepProcesses?: boolean | undefined;
+
+  /** Sees every event, those between turns too. */
+  onEvent?: ((event: AgentEvent) => void) | undefined;
+  /** Sees the text of every frame as the agent wrote it, before it becomes events. */
+  onFrame?: ((text: string) => void) | undefined;
+  /** Closes the session. A running turn fails with `aborted`. */
+  signal?: AbortSignal | undefined;
+}
+
+/** Options for one turn. */
+export interface SendOptions {
+  /** Stops the turn, which fails with `aborted`. The session stays usable. */
+  signal?: AbortSignal | undefined;
+  /** Replaces `timeouts.turnMs` for this turn. */
+  timeoutMs?: number | undefined;
+  /** Lets the agent act on `/commands` and `@files` in the prompt. Default: the prompt is literal text. */
+  expand?: boolean | undefined;
+}

@@ -1,0 +1,36 @@
+import * as z from "zod";
+import { didYouMean } from "./suggest.ts";
+
+/** An object that refuses unknown keys, and names the key that was probably meant. */
+export function strictObject<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  const describe = (key: string): string => `"${key}" is not a known key.${didYouMean(key, Object.keys(shape))}`;
+  return z.strictObject(shape, {
+    error: (issue) => (issue.code === "unrecognized_keys" ? issue.keys.map(describe).join(" ") : undefined),
+  });
+}
+
+/** One of a few words, with an error that lists them. */
+export function oneOf<const Word extends string>(words: readonly Word[]): z.ZodType<Word> {
+  return z.enum(words, {
+    error: ({ input }) => {
+      const given = input === undefined ? "is required" : `cannot be ${JSON.stringify(input)}`;
+      return `${given}. Use one of: ${words.join(", ")}.${typeof input === "string" ? didYouMean(input, words) : ""}`;
+    },
+  });
+}
+
+/** Text that can be an argument, a variable or a path. */
+export const plainText: z.ZodString = z.string().refine((text) => !text.includes("\0"), "cannot hold a NUL character.");
+
+/** The same, and not empty. */
+export const name: z.ZodString = plainText.min(1, "cannot be empty.");
+
+export const callback: z.ZodType = z.custom((value) => typeof value === "function", "must be a function.");
+
+/** Every way in which `value` breaks the schema, each as a sentence that begins with the key. */
+export function problemsWith(schema: z.ZodType, value: unknown, at: readonly string[] = []): string[] {
+  return (schema.safeParse(value).error?.issues ?? []).map((issue) => {
+    const key = z.core.toDotPath([...at, ...issue.path]);
+    return key === "" ? issue.message : `${key}: ${issue.message.replace(/^Invalid input: /, "")}`;
+  });
+}
