@@ -1,0 +1,30 @@
+export type Environment = Record<string, string>;
+type Changes = Readonly<Record<string, string | undefined>>;
+
+/** `base` with `changes` laid over it. A change to `undefined` removes the variable. */
+export function withVariables(base: Changes, changes: Changes = {}): Environment {
+  const entries = Object.entries({ ...base, ...changes });
+  return Object.fromEntries(entries.filter((entry): entry is [string, string] => entry[1] !== undefined));
+}
+
+/** The environment that a caller's options ask for. `dropped` matches variables that must not be inherited. */
+export function buildEnvironment(
+  options: { env?: Changes | undefined; inheritEnv?: boolean | undefined },
+  dropped?: RegExp,
+): Environment {
+  const inherited = options.inheritEnv === false ? [] : Object.entries(process.env);
+  return withVariables(Object.fromEntries(inherited.filter(([name]) => !dropped?.test(name))), options.env);
+}
+
+/** Where to look for executables: the agent's own `PATH`, or the host's when it is given none. */
+export function searchPathOf(env: Environment): string {
+  return env.PATH ?? process.env.PATH ?? "";
+}
+
+/** Changes that keep loopback traffic, and the secrets in it, away from a configured proxy. */
+export function loopbackWithoutProxy(env: Environment): Environment {
+  if (!Object.keys(env).some((name) => /^(https?|all)_proxy$/i.test(name))) return {};
+  const extended = (hosts: string | undefined): string =>
+    hosts === "*" ? hosts : `${hosts ? `${hosts},` : ""}127.0.0.1`;
+  return { NO_PROXY: extended(env.NO_PROXY ?? env.no_proxy), no_proxy: extended(env.no_proxy ?? env.NO_PROXY) };
+}

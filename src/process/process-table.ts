@@ -1,0 +1,72 @@
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+
+export interface ProcessInfo {
+  pid: number;
+  parent: number;
+  group: number;
+  session: number;
+  /** In the table's own unit. With `pid` it names one process for good, though ids are reused. */
+  startedAt: number;
+}
+
+/** The machine's live processes. Zombies are left out: they run nothing, and only their parent can remove them. */
+export interface ProcessTable {
+  list(): ProcessInfo[];
+  get(pid: number): ProcessInfo | undefined;
+  isOurUsers(pid: number): boolean;
+  /** Whether the process has the variable. Nothing else of its environment is kept. */
+  hasVariable(pid: number, name: string): boolean;
+}
+
+function readProc(pid: number, file: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, "latin1");
+  } catch {
+    return ""; // It has exited, or is not ours to read.
+  }
+}
+
+export const procTable: ProcessTable = {
+  list: () => readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) && procTable.get(Number(name))) || []),
+  get(pid) {
+    const stat = readProc(pid, "stat");
+    // The command's name comes first and may hold spaces and brackets.
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    if (stat === "" || fields[0] === "Z" || fields[0] === "X") return undefined;
+    const [parent, group, session] = [Number(fields[1]), Number(fields[2]), Number(fields[3])];
+    return { pid, parent, group, session, startedAt: Number(fields[19]) };
+  },
+  isOurUsers: (pid) => Number(/^Uid:\s+(\d+)/m.exec(readProc(pid, "status"))?.[1]) === process.getuid?.(),
+  hasVariable: (pid, name) => `\0${readProc(pid, "environ")}`.includes(`\0${name}=`),
+};
+
+/** The table on systems without `/proc`. Their `ps` shows no usable session id, so the process group stands in. */
+export function psTable(ps: (args: string[]) => string): ProcessTable {
+  const read = (selection: string[]): ProcessInfo[] =>
+    ps([...selection, "-o", "pid=,ppid=,pgid=,stat=,lstart="])
+      .split("\n")
+      .flatMap((line) => {
+        const [, pid, parent, group, state, started] = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(\S+)\s+(.*\S)/.exec(line) ?? [];
+        if (state === undefined || state.startsWith("Z")) return [];
+        const ids = { pid: Number(pid), parent: Number(parent), group: Number(group), session: Number(group) };
+        return { ...ids, startedAt: Date.parse(`${started} UTC`) };
+      });
+  return {
+    list: () => read(["-ax"]),
+    get: (pid) => read(["-p", String(pid)])[0],
+    isOurUsers: (pid) => Number.parseInt(ps(["-p", String(pid), "-o", "ruid="]), 10) === process.getuid?.(),
+    hasVariable: (pid, name) => ps(["-wwE", "-p", String(pid), "-o", "command="]).includes(` ${name}=`),
+  };
+}
+
+function runPs(args: string[]): string {
+  try {
+    const env = { LC_ALL: "C", TZ: "UTC" };
+    return execFileSync("/bin/ps", args, { encoding: "latin1", env, stdio: ["ignore", "pipe", "ignore"] });
+  } catch {
+    return ""; // ps exits 1 when the process is gone.
+  }
+}
+
+export const systemTable: ProcessTable = process.platform === "linux" ? procTable : psTable(runPs);

@@ -1,0 +1,154 @@
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { mkdir, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import spawn from "cross-spawn";
+import { deferred, settlesWithin } from "../core/waiting.ts";
+import type { Splitter } from "../wire/framing.ts";
+import type { Environment } from "./environment.ts";
+import { Family } from "./family.ts";
+import { type Guard, startGuard } from "./guard.ts";
+import { systemTable } from "./process-table.ts";
+import { sweep } from "./sweep.ts";
+import { Tail } from "./tail.ts";
+
+const END_OF_INPUT_GRACE_MS = 1000;
+const SIGTERM_GRACE_MS = 1000;
+// After an exit, how long to read on: a grandchild may hold the pipes open for ever.
+const LAST_OUTPUT_MS = 250;
+const WINDOWS = process.platform === "win32";
+
+export interface Command {
+  binary: string;
+  args: readonly string[];
+  cwd: string;
+  env: Environment;
+  output: Splitter;
+  /** How to stop it: by closing its input first, or straight away with a signal. */
+  stopsAtEndOfInput: boolean;
+  keepProcesses: boolean;
+}
+
+/** Owns one program, everything that it starts, and its private files. None of them outlives `stop` or the host. */
+export class Supervisor {
+  readonly stderr = new Tail();
+  readonly #id = randomBytes(12).toString("hex");
+  readonly #folder = resolve(tmpdir(), `reins-${this.#id}`);
+  readonly #exited = deferred<string>();
+  readonly #ended = deferred<string>();
+  #guard: Guard | undefined;
+  #child: ChildProcessWithoutNullStreams | undefined;
+  #family: Family | undefined;
+  #stopsAtEndOfInput = false;
+  #files: Promise<unknown> | undefined;
+  #stopped: Promise<void> | undefined;
+
+  /** Resolves with how the program ended, such as `exited with code 1`, once its last output has been read. */
+  get ended(): Promise<string> {
+    return this.#ended.promise;
+  }
+
+  async privateFile(name: string, content: string): Promise<string> {
+    this.#begin();
+    const path = join(this.#folder, name);
+    // The first mkdir is not recursive, so it fails rather than use a folder that someone else made.
+    this.#files = (this.#files ?? mkdir(this.#folder, { mode: 0o700 })).then(async () => {
+      await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+      await writeFile(path, content, { mode: 0o600 });
+    });
+    await this.#files;
+    return path;
+  }
+
+  async start({ binary, args, cwd, env, output, stopsAtEndOfInput, keepProcesses }: Command): Promise<void> {
+    this.#begin();
+    // The name is unique, not the value, so a session inside another keeps both marks.
+    const variable = `REINS_AGENT_${this.#id.toUpperCase()}`;
+    // In a session of its own, Ctrl-C reaches only the host, which can then stop it in good order.
+    const options = { cwd, env: { ...env, PWD: cwd, [variable]: "1" }, detached: !WINDOWS, windowsHide: true };
+    const child = spawn(binary, args, options) as ChildProcessWithoutNullStreams;
+    if (child.pid === undefined) throw (await once(child, "error"))[0];
+    this.#child = child;
+    this.#stopsAtEndOfInput = stopsAtEndOfInput;
+    if (!WINDOWS) this.#watch(child.pid, variable, keepProcesses);
+
+    child.on("error", () => {});
+    child.stdin.on("error", () => {}); // It exited before it read; the exit tells the story.
+    child.stdout.on("data", (chunk: Buffer) => output.push(chunk));
+    child.stderr.setEncoding("utf8").on("data", (text: string) => this.stderr.add(text));
+    child.once("exit", (code, signal) => {
+      this.#exited.resolve(signal === null ? `exited with code ${code}` : `was killed by ${signal}`);
+    });
+    void this.#reportEnd(child, output);
+  }
+
+  write(text: string): void {
+    if (this.#child?.stdin.writable) this.#child.stdin.write(text);
+  }
+
+  setPaused(paused: boolean): void {
+    const running = this.#child?.exitCode === null && this.#child.signalCode === null;
+    if (paused && running && this.#stopped === undefined) this.#child?.stdout.pause();
+    else this.#child?.stdout.resume();
+  }
+
+  /** Asks the program to exit, waits, then forces it and whatever it left behind. */
+  stop(): Promise<void> {
+    this.#stopped ??= this.#stop();
+    return this.#stopped;
+  }
+
+  #begin(): void {
+    if (this.#stopped !== undefined) throw new Error("The session has ended");
+    if (!WINDOWS) this.#guard ??= startGuard(this.#folder);
+  }
+
+  #watch(agentPid: number, variable: string, agentOnly: boolean): void {
+    // A program that has exited already has no start time, and the guard, started just before it, stands in.
+    const startedAt = (systemTable.get(agentPid) ?? systemTable.get(this.#guard?.pid ?? 0))?.startedAt;
+    const hostSession = systemTable.get(process.pid)?.session;
+    if (startedAt === undefined || hostSession === undefined) return;
+    const mark = { variable, agentPid, startedAt, hostPid: process.pid, hostSession, agentOnly };
+    this.#family = new Family(mark, systemTable);
+    this.#guard?.watch(mark);
+  }
+
+  async #reportEnd(child: ChildProcessWithoutNullStreams, output: Splitter): Promise<void> {
+    const closed = (stream: NodeJS.ReadableStream): Promise<void> =>
+      new Promise((done) => stream.on("error", () => {}).once("close", done));
+    const [stdout, stderr, exited] = [closed(child.stdout), closed(child.stderr), this.#exited.promise];
+    await Promise.race([exited, stdout]);
+    child.stdout.resume();
+    await settlesWithin(Promise.all([exited, stdout, stderr]), LAST_OUTPUT_MS);
+    // If the host was too busy to read during that wait, this lets it read once more.
+    await new Promise(setImmediate);
+    output.end();
+    this.#ended.resolve(await Promise.race([exited, "closed its output"]));
+  }
+
+  async #stop(): Promise<void> {
+    const child = this.#child;
+    if (child !== undefined) {
+      // Children that dropped the mark can only be found while their parent lives.
+      this.#family?.find();
+      child.stdout.resume();
+      child.stdin.end();
+      const exited = this.#exited.promise;
+      if (!(this.#stopsAtEndOfInput && (await settlesWithin(exited, END_OF_INPUT_GRACE_MS)))) {
+        if (WINDOWS) spawn.sync("taskkill", ["/pid", String(child.pid), "/t", "/f"], { windowsHide: true });
+        else child.kill("SIGTERM");
+        if (!(await settlesWithin(exited, SIGTERM_GRACE_MS))) child.kill("SIGKILL");
+      }
+      if (this.#family !== undefined) await sweep(this.#family);
+      await settlesWithin(this.ended, SIGTERM_GRACE_MS);
+      for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
+    }
+    if (this.#files !== undefined) {
+      await this.#files.catch(() => {});
+      await rm(this.#folder, { recursive: true, force: true, maxRetries: 3 });
+    }
+    await this.#guard?.dismiss();
+  }
+}

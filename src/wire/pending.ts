@@ -1,0 +1,56 @@
+import { ReinsError } from "../core/errors.ts";
+import { after, type Deferred, deferred, inSeconds, onAbort } from "../core/waiting.ts";
+
+/** How long an agent may take over a request that calls no model. */
+export const REQUEST_TIMEOUT_MS = 30_000;
+
+/** The agent answered a request with an error. */
+export class RequestError extends Error {
+  override readonly name = "RequestError";
+  readonly code: unknown;
+  readonly data: unknown;
+
+  constructor(message: string, code?: unknown, data?: unknown) {
+    super(message);
+    this.code = code;
+    this.data = data;
+  }
+}
+
+/** Requests that await their replies. Each settles once: by its reply, its deadline, or the end of the agent. */
+export class PendingRequests {
+  readonly #waiting = new Map<unknown, Deferred<unknown>>();
+  readonly #ended: AbortSignal;
+
+  constructor(ended: AbortSignal) {
+    this.#ended = ended;
+    onAbort(ended, () => {
+      for (const request of this.#waiting.values()) request.reject(ended.reason);
+    });
+  }
+
+  /** Waits for the reply to `id`. Pass `Infinity` where another deadline applies, as at start-up or for a turn. */
+  async expect(id: unknown, method: string, timeoutMs = REQUEST_TIMEOUT_MS): Promise<unknown> {
+    this.#ended.throwIfAborted();
+    const request = deferred<unknown>();
+    this.#waiting.set(id, request);
+    const cancel = after(timeoutMs, () => {
+      request.reject(new ReinsError("timeout", `The agent did not answer "${method}" within ${inSeconds(timeoutMs)}.`));
+    });
+    try {
+      return await request.promise;
+    } finally {
+      cancel();
+      this.#waiting.delete(id);
+    }
+  }
+
+  /** A reply that is late, repeated or unasked for is ignored. */
+  resolve(id: unknown, value: unknown): void {
+    this.#waiting.get(id)?.resolve(value);
+  }
+
+  reject(id: unknown, error: Error): void {
+    this.#waiting.get(id)?.reject(error);
+  }
+}
