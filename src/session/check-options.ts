@@ -1,0 +1,94 @@
+import { realpathSync, statSync } from "node:fs";
+import * as z from "zod";
+import { problemsError } from "../core/errors.ts";
+import { type CommonOptions, EFFORTS, type SendOptions } from "../core/options.ts";
+import { MODES } from "../core/permissions.ts";
+import { callback, name, oneOf, plainText, problemsWith, strictObject } from "../core/schema.ts";
+
+const duration = z.custom((ms) => typeof ms === "number" && ms > 0, "must be a number of milliseconds above 0.");
+const signal = z.instanceof(AbortSignal, { error: "must be an AbortSignal." });
+const names = z.array(name);
+
+export const modeSchema: z.ZodType = oneOf(MODES);
+
+const sendShape = { signal, timeoutMs: duration, expand: z.boolean() } satisfies Record<keyof SendOptions, z.ZodType>;
+const sendSchema = strictObject(sendShape).partial();
+
+const commonShape = {
+  cwd: name,
+  model: name,
+  effort: oneOf(EFFORTS),
+  thinking: z.boolean(),
+  systemPrompt: z.string(),
+  appendSystemPrompt: z.string(),
+  resume: name,
+  continueLast: z.boolean(),
+  fork: z.boolean(),
+  permissions: strictObject({
+    mode: modeSchema,
+    allow: names,
+    deny: names,
+    only: names,
+    writePaths: names,
+    bestEffort: z.boolean(),
+  }).partial(),
+  onPermission: callback,
+  trustProject: z.boolean(),
+  onQuestion: callback,
+  onElicitation: callback,
+  onDialog: callback,
+  dialogKinds: names,
+  timeouts: strictObject({ startMs: duration, idleMs: duration, turnMs: duration, permissionMs: duration }).partial(),
+  binary: name,
+  args: z.array(plainText),
+  // A spread of process.env is a plain object, and process.env itself is not.
+  env: z.preprocess((env) => (env === process.env ? { ...process.env } : env), z.record(name, plainText.optional())),
+  inheritEnv: z.boolean(),
+  keepProcesses: z.boolean(),
+  onEvent: callback,
+  onFrame: callback,
+  signal,
+} satisfies Record<keyof CommonOptions, z.ZodType>;
+
+const sessionSchema = strictObject({ ...commonShape, agent: z.unknown(), native: z.unknown() }).partial();
+const NO_NATIVE = strictObject({});
+
+/** Every problem with the shape of a session's options. `nativeSchema` is the driver's, if the agent is known. */
+export function sessionProblems(
+  options: CommonOptions & { native?: unknown },
+  nativeSchema: z.ZodType = NO_NATIVE,
+): string[] {
+  const problems = [
+    ...problemsWith(sessionSchema, options),
+    ...problemsWith(nativeSchema, options.native ?? {}, ["native"]),
+  ];
+  const { resume, continueLast, fork, onDialog, dialogKinds, cwd } = options;
+  if (resume !== undefined && continueLast) problems.push('"resume" and "continueLast" exclude each other. Give one.');
+  if (fork && resume === undefined && !continueLast)
+    problems.push('"fork" needs a session to copy. Give "resume" or "continueLast".');
+  if ((onDialog === undefined) !== !dialogKinds?.length)
+    problems.push('"onDialog" and "dialogKinds" need each other. Give both.');
+  if (name.safeParse(cwd).success && realFolder(cwd) === undefined) problems.push(`cwd: "${cwd}" is not a directory.`);
+  return problems;
+}
+
+/** The real path of a directory, or nothing if there is none. */
+export function realFolder(path = "."): string | undefined {
+  try {
+    return statSync(path).isDirectory() ? realpathSync(path) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function sendProblems(prompt: unknown, options: unknown): string[] {
+  const problems = problemsWith(sendSchema, options);
+  if (typeof prompt !== "string") problems.push("The prompt must be a string.");
+  else if (prompt.trim() === "") problems.push("The prompt is empty. Say what the agent should do.");
+  return problems;
+}
+
+/** Throws `invalid_options` with all the problems, if there are any. */
+export function refuse(problems: readonly string[]): void {
+  if (problems.length > 0) throw problemsError("invalid_options", problems);
+}

@@ -1,0 +1,132 @@
+import { homedir } from "node:os";
+import * as z from "zod";
+import { CAPABILITY_TITLES, type Capability } from "../core/capabilities.ts";
+import type { Driver, DriverOptions } from "../core/driver.ts";
+import { problemsError, ReinsError } from "../core/errors.ts";
+import { isObject, obj, strings } from "../core/json.ts";
+import type { CommonOptions } from "../core/options.ts";
+import type { Permissions } from "../core/permissions.ts";
+import type { Places } from "../core/tool-table.ts";
+import { policyCaveats, unenforceable } from "../gate/limits.ts";
+import { Policy } from "../gate/policy.ts";
+import { buildEnvironment, searchPathOf } from "../process/environment.ts";
+import { findBinary } from "../process/find-binary.ts";
+import { realFolder, refuse, sessionProblems } from "./check-options.ts";
+
+export type AnyOptions = CommonOptions & { agent: string; native?: unknown };
+
+/** Everything that is settled before an agent starts. */
+export interface Plan {
+  driver: Driver;
+  options: AnyOptions;
+  driverOptions: DriverOptions;
+  binary: string;
+  places: Places;
+  policy: Policy;
+  warnings: string[];
+}
+
+/** The sentence that says what an agent lacks and why, or nothing if it has the capability. */
+export function gap(driver: Driver, capability: Capability): string | undefined {
+  const support = driver.capabilities[capability];
+  if (support.supported) return undefined;
+  return `Not supported on ${driver.displayName}: ${CAPABILITY_TITLES[capability].replace(/^./, (c) => c.toLowerCase())}. ${support.reason}`;
+}
+
+/** Reports options for an agent that does not exist, together with their other problems. */
+export function refuseUnknownAgent(options: CommonOptions, problems: readonly string[]): never {
+  throw problemsError("invalid_options", [...problems, ...sessionProblems(options, z.unknown())]);
+}
+
+/** Checks the options against each other, the machine and the agent. Nothing has started when it throws. */
+export function planSession(driver: Driver, options: AnyOptions, moreProblems: readonly string[] = []): Plan {
+  const problems = [...moreProblems, ...sessionProblems(options, driver.nativeSchema)];
+  const cwd = realFolder(typeof options.cwd === "string" ? options.cwd : ".");
+  if (cwd === undefined && problems.length === 0) problems.push('The current directory no longer exists. Give "cwd".');
+  const env = buildEnvironment(options, driver.nestingVariables);
+  const places = { cwd: cwd ?? "/", home: typeof env.HOME === "string" ? env.HOME : homedir() };
+
+  const native = obj(options.native);
+  const nativeKeys = driver.nativePermissionKeys?.filter((key) => native[key] !== undefined) ?? [];
+  const permissions = wellFormed(options.permissions);
+  const mode = permissions.mode ?? (nativeKeys.length > 0 ? "native" : "ask");
+  const policy = new Policy({ ...permissions, mode }, driver.tools, places);
+  problems.push(...policy.problems.map((problem) => `permissions: ${problem}`));
+  const program = options.binary ?? driver.program?.binary;
+  if (program === undefined) problems.push(`The agent "${options.agent}" needs "binary": the program to start.`);
+  refuse(problems);
+
+  const warnings = policyCaveats(policy, driver.tools, driver.displayName);
+  if (mode !== "native") {
+    warnings.push(
+      ...nativeKeys.map(
+        (key) =>
+          `Under the mode ${mode}, native.${key} allows nothing that the gate does not. Use the mode native for that.`,
+      ),
+    );
+  }
+  const unsupported: string[] = [];
+  /** Keeps an option that the agent can honour. Otherwise its problem goes on a list. */
+  const given = <Value>(value: Value | undefined, capability: Capability, list: string[]): Value | undefined => {
+    const problem = value === undefined ? undefined : gap(driver, capability);
+    if (problem !== undefined) list.push(problem);
+    return problem === undefined ? value : undefined;
+  };
+  const restrictions = permissions.bestEffort ? warnings : unsupported;
+  restrictions.push(...[unenforceable(policy, driver.capabilities) ?? []].flat());
+  const distrust = given(
+    (options.trustProject ?? mode !== "read-only") ? undefined : true,
+    "untrustedProject",
+    restrictions,
+  );
+  if (restrictions === unsupported && unsupported.length > 0) {
+    unsupported.push(`${unsupported.pop()} To go on without that guarantee, set "permissions.bestEffort".`);
+  }
+
+  const id = given(options.resume, "resume", unsupported);
+  const latest = given(options.continueLast || undefined, "continueLast", unsupported);
+  const fork = given(options.fork || undefined, "fork", unsupported) ?? false;
+  given(options.onQuestion, "questions", warnings);
+  given(options.onElicitation, "elicitations", warnings);
+  const driverOptions: DriverOptions = {
+    cwd: places.cwd,
+    env,
+    args: options.args ?? [],
+    model: given(options.model, "model", unsupported),
+    effort: given(options.effort, "effort", warnings),
+    thinking: given(options.thinking, "thinking", warnings),
+    systemPrompt: given(options.systemPrompt, "systemPrompt", unsupported),
+    appendSystemPrompt: given(options.appendSystemPrompt, "appendSystemPrompt", unsupported),
+    history: id !== undefined || latest ? { id, fork } : undefined,
+    trustProject: !distrust,
+    dialogKinds: given(options.dialogKinds, "dialogs", warnings) ?? [],
+    native,
+  };
+  if (unsupported.length > 0) throw problemsError("unsupported", unsupported);
+  return {
+    driver,
+    options,
+    driverOptions,
+    binary: locate(driver, program ?? "", searchPathOf(env)),
+    places,
+    policy,
+    warnings,
+  };
+}
+
+/** The parts of a policy that have the right type, so that bad rules are reported beside other problems. */
+function wellFormed(permissions: Permissions | undefined): Permissions {
+  if (!isObject(permissions as unknown)) return {};
+  const list = (rules: unknown): string[] | undefined =>
+    rules === undefined ? undefined : strings(rules).filter((rule) => rule !== "" && !rule.includes("\0"));
+  const { allow, deny, only, writePaths } = permissions ?? {};
+  return { ...permissions, allow: list(allow), deny: list(deny), only: list(only), writePaths: list(writePaths) };
+}
+
+function locate(driver: Driver, program: string, searchPath: string): string {
+  const binary = findBinary(program, searchPath);
+  if (binary !== undefined) return binary;
+  const problem = /[\\/]/.test(program) ? `"${program}" is not an executable file` : `Cannot find "${program}" on PATH`;
+  const install = driver.program ? `Install it (npm install -g ${driver.program.package})` : "Install it";
+  throw new ReinsError("binary_not_found", `${problem}. ${install}, or set "binary" to its path.`);
+}

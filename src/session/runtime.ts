@@ -1,0 +1,165 @@
+import { setMaxListeners } from "node:events";
+import { type ErrorCode, type ErrorDetails, ReinsError } from "../core/errors.ts";
+import type { AgentEvent } from "../core/events.ts";
+import type { DriverEvent, Host, LaunchRequest, SendFrame } from "../core/host.ts";
+import { compact } from "../core/json.ts";
+import { addUsage } from "../core/usage.ts";
+import { loopbackWithoutProxy, withVariables } from "../process/environment.ts";
+import { Supervisor } from "../process/supervisor.ts";
+import { Tail } from "../process/tail.ts";
+import { contentLength, lines, MAX_FRAME_BYTES } from "../wire/framing.ts";
+import type { LoopbackServer } from "../wire/loopback.ts";
+import { Backpressure } from "./backpressure.ts";
+import { CallLedger } from "./call-ledger.ts";
+import { Caller } from "./caller.ts";
+import { EventStream } from "./event-stream.ts";
+import { Gatekeeper } from "./gatekeeper.ts";
+import type { Plan } from "./plan.ts";
+import { Secrets } from "./secrets.ts";
+import { userRequests } from "./user-requests.ts";
+
+const QUOTED_LINES = 12;
+
+/** The parts that one session is made of, wired together, and the Host that its driver sees. */
+export class Runtime {
+  readonly plan: Plan;
+  readonly secrets: Secrets;
+  readonly events: EventStream;
+  readonly ledger: CallLedger;
+  readonly caller = new Caller();
+  readonly backpressure: Backpressure;
+  readonly host: Host;
+  /** Set by the running turn, for a denial that asks to end it. */
+  interruptTurn: (() => void) | undefined;
+  /** Set by the session, for a driver that can no longer reach its agent. */
+  onLost: ((error: ReinsError) => void) | undefined;
+  readonly #supervisor = new Supervisor();
+  readonly #ended = new AbortController();
+  readonly #noise = new Tail();
+  readonly #servers: Promise<LoopbackServer>[] = [];
+
+  constructor(plan: Plan) {
+    this.plan = plan;
+    this.secrets = new Secrets(plan.driverOptions.env);
+    this.events = new EventStream(plan.options, this.secrets);
+    this.backpressure = new Backpressure((paused) => this.#supervisor.setPaused(paused));
+    const publish = (event: AgentEvent): void => this.events.publish(event);
+    this.ledger = new CallLedger(plan, publish);
+    const gatekeeper = new Gatekeeper(plan, this.ledger, this.caller, () => this.interruptTurn?.());
+    setMaxListeners(0, this.#ended.signal);
+    this.host = {
+      signal: this.#ended.signal,
+      policy: plan.policy,
+      launch: (request) => this.#launch(request),
+      receive: (text, onFrame) => void this.events.receive(text, onFrame),
+      drained: () => this.backpressure.drained(),
+      serve: async (handler) => {
+        const { openEndpoint } = await import("../wire/endpoint.ts");
+        this.#ended.signal.throwIfAborted();
+        const opening = openEndpoint(handler);
+        this.#servers.push(opening);
+        const { url, token } = await opening;
+        this.secrets.add(token);
+        return { url, token };
+      },
+      privateFile: (name, content) => this.#supervisor.privateFile(name, content),
+      lose: (message) => this.onLost?.(this.failure("agent_crashed", message)),
+      hide: (secret) => this.secrets.add(secret),
+      emit: (event) => this.#emit(event),
+      gate: (call, context) => gatekeeper.gate(call, context),
+      approve: (call, context) => gatekeeper.approve(call, context),
+      ...userRequests(plan.options, this.caller, publish),
+    };
+  }
+
+  /** Resolves with how the agent's process ended. */
+  get exited(): Promise<string> {
+    return this.#supervisor.ended;
+  }
+
+  /** The end of what the agent printed that was not a frame. */
+  get lastOutput(): string {
+    return this.secrets.mask([this.#noise.toString(), this.#supervisor.stderr.toString()].filter(Boolean).join("\n"));
+  }
+
+  /** An error for an agent that died or fell silent, which quotes its last words. */
+  failure(code: ErrorCode, message: string): ReinsError {
+    const quoted = this.lastOutput.split("\n").slice(-QUOTED_LINES).join("\n").slice(-2000);
+    return this.complete(new ReinsError(code, quoted === "" ? message : `${message} Its last output:\n${quoted}`));
+  }
+
+  /** The error as the caller gets it: with the end of stderr, and without secrets. */
+  complete(error: ReinsError, details: ErrorDetails = {}): ReinsError {
+    const { code, retryable, retryAt, cause } = error;
+    const stderr = this.secrets.mask(this.#supervisor.stderr.toString()) || undefined;
+    // A driver's own error can quote a frame, so it is kept only when it is clean.
+    const leaks = cause instanceof Error && this.secrets.occurIn(cause.message + JSON.stringify({ ...cause }));
+    const facts = { retryable, retryAt, stderr, cause: leaks ? undefined : cause, ...details };
+    return new ReinsError(code, this.secrets.mask(error.message), facts);
+  }
+
+  /** Fails everything that still waits for the agent. */
+  abort(reason: ReinsError): void {
+    this.caller.refuseAll();
+    this.#ended.abort(reason);
+  }
+
+  /** Stops the processes, and removes the private files and endpoints. */
+  async release(): Promise<void> {
+    await this.backpressure.liftFor(this.#supervisor.stop());
+    await Promise.allSettled(this.#servers.map(async (server) => (await server).close()));
+  }
+
+  #emit(event: DriverEvent): void {
+    switch (event.type) {
+      case "tool_call":
+        return void this.ledger.open(event);
+      case "tool_result":
+        return this.ledger.close(event);
+      case "tool_refused":
+        return this.ledger.refusedByAgent(event.callId, event.reason);
+      case "usage":
+        return this.events.publish({ ...event, usage: addUsage(event.usage, {}) });
+      case "session_started":
+        this.events.publish(compact({ ...event, agent: this.plan.options.agent }));
+        for (const { name } of event.mcpServers.filter(({ status }) => status === "failed")) {
+          this.events.publish({ type: "warning", message: `The MCP server "${name}" failed to start.` });
+        }
+        return;
+      default:
+        return this.events.publish(event);
+    }
+  }
+
+  async #launch(request: LaunchRequest): Promise<SendFrame> {
+    const { binary, driverOptions, options } = this.plan;
+    const framing = request.framing === "content-length" ? contentLength : lines;
+    const output = framing.split({
+      onText: (text) => {
+        if (this.events.receive(text, request.onFrame)) return;
+        this.#noise.add(`${text}\n`);
+        request.onText?.(text);
+      },
+      onTooLong: () => {
+        const message = `The agent wrote a frame of more than ${MAX_FRAME_BYTES / 2 ** 20} MB, which was skipped.`;
+        this.events.publish({ type: "warning", message });
+      },
+    });
+    const env = withVariables(driverOptions.env, {
+      ...(this.#servers.length > 0 && loopbackWithoutProxy(driverOptions.env)),
+      // Otherwise `git status` rewrites the index of a checkout that is only being read.
+      ...(this.plan.policy.mode === "read-only" && { GIT_OPTIONAL_LOCKS: "0" }),
+      ...request.env,
+    });
+    await this.#supervisor.start({
+      binary,
+      args: [...request.args, ...driverOptions.args],
+      cwd: request.cwd ?? driverOptions.cwd,
+      env,
+      output,
+      stopsAtEndOfInput: !request.ignoresEndOfInput,
+      keepProcesses: options.keepProcesses ?? false,
+    });
+    return (frame) => this.#supervisor.write(framing.wrap(JSON.stringify(frame)));
+  }
+}

@@ -1,0 +1,46 @@
+const SECRET_NAME = /(KEY|TOKEN|SECRET|PASSWORD|PASSPHRASE|CREDENTIALS?|_PAT|_AUTH)(_\w{1,12})?$/i;
+
+// A short value, such as POSTGRES_PASSWORD=postgres, is an ordinary word too, and masking it would garble answers.
+const SHORTEST_AMBIENT_SECRET = 12;
+
+const MASK = "[secret]";
+
+/** The values that must not leave the session in events or errors. */
+export class Secrets {
+  /** Each as it is and as JSON spells it, longest first. */
+  #values: string[] = [];
+
+  /** Starts with the values of variables that are named like credentials. Paths to them are not secret. */
+  constructor(env: Readonly<Record<string, string>>) {
+    for (const [name, value] of Object.entries(env)) {
+      if (SECRET_NAME.test(name) && value.length >= SHORTEST_AMBIENT_SECRET && !/^[/~]/.test(value)) this.add(value);
+    }
+  }
+
+  add(secret: string): void {
+    if (secret === "") return;
+    const values = new Set([...this.#values, secret, JSON.stringify(secret).slice(1, -1)]);
+    this.#values = [...values].sort((a, b) => b.length - a.length);
+  }
+
+  occurIn(text: string): boolean {
+    for (const secret of this.#values) if (text.includes(secret)) return true;
+    return false;
+  }
+
+  /** `value` with every secret masked, at any depth. What holds none is returned as it is, not copied. */
+  mask<Value>(value: Value): Value {
+    if (typeof value === "string") {
+      return this.#values.reduce((text, secret) => text.replaceAll(secret, MASK), value as string) as Value;
+    }
+    if (typeof value !== "object" || value === null || this.#values.length === 0) return value;
+    let copy: Record<string, unknown> | undefined;
+    for (const [key, field] of Object.entries(value)) {
+      const masked = this.mask(field);
+      if (masked === field) continue;
+      copy ??= (Array.isArray(value) ? [...value] : { ...value }) as Record<string, unknown>;
+      copy[key] = masked;
+    }
+    return (copy ?? value) as Value;
+  }
+}

@@ -1,0 +1,51 @@
+import type { Driver } from "../core/driver.ts";
+import { asReinsError, ReinsError } from "../core/errors.ts";
+import { after, inSeconds, onAbort, unlessAborted } from "../core/waiting.ts";
+import { type AnyOptions, planSession } from "./plan.ts";
+import { Runtime } from "./runtime.ts";
+import { LiveSession } from "./session.ts";
+
+const DEFAULT_START_MS = 60_000;
+
+/** Starts an agent and shakes hands with it. When it fails, nothing is left running. */
+export async function openSession(
+  driver: Driver,
+  options: AnyOptions,
+  moreProblems: readonly string[],
+): Promise<LiveSession> {
+  const plan = planSession(driver, options, moreProblems);
+  const runtime = new Runtime(plan);
+  const { host } = runtime;
+  const { displayName } = driver;
+  const { signal, timeouts: { startMs = DEFAULT_START_MS } = {} } = options;
+
+  let starting = true;
+  const late = new ReinsError("start_failed", `${displayName} did not finish starting within ${inSeconds(startMs)}.`);
+  const cancelTimer = after(startMs, () => runtime.abort(late));
+  const forgetSignal = onAbort(signal, () => {
+    runtime.abort(new ReinsError("aborted", "The start was aborted.", { cause: signal?.reason }));
+  });
+  runtime.onLost = (error) => runtime.abort(new ReinsError("start_failed", error.message));
+  void runtime.exited.then((how) => {
+    if (!starting) return;
+    const explained = driver.explainExit?.(runtime.lastOutput, plan.driverOptions);
+    runtime.abort(explained ?? runtime.failure("start_failed", `${displayName} ${how} while starting.`));
+  });
+
+  try {
+    host.signal.throwIfAborted();
+    for (const message of plan.warnings) host.emit({ type: "warning", message });
+    const connection = await unlessAborted(driver.open(plan.driverOptions, host), host.signal);
+    return new LiveSession(runtime, connection);
+  } catch (thrown) {
+    const error = asReinsError(thrown, "start_failed", `${displayName} could not be started`);
+    runtime.abort(error);
+    await runtime.release();
+    // A question that waits for its answer has no line end, so it is only read once the agent has stopped.
+    throw error === late ? runtime.failure(late.code, late.message) : runtime.complete(error);
+  } finally {
+    starting = false;
+    cancelTimer();
+    forgetSignal();
+  }
+}
