@@ -1,0 +1,100 @@
+import * as z from "zod";
+import type { DriverOptions } from "../../core/driver.ts";
+import { ReinsError } from "../../core/errors.ts";
+import type { Host } from "../../core/host.ts";
+import { name, oneOf, strictObject } from "../../core/schema.ts";
+import { deniedTools } from "../../core/tool-table.ts";
+import type { ClaudeOptions } from "./options.ts";
+import { TOOLS } from "./tools.ts";
+
+const names = z.array(name);
+
+export const nativeSchema: z.ZodType = strictObject({
+  permissionMode: oneOf(["default", "acceptEdits", "plan", "dontAsk", "auto", "bypassPermissions"]),
+  allowedTools: names,
+  mcpConfigFiles: names,
+  strictMcpConfig: z.boolean(),
+  addDirs: names,
+  files: names,
+  pluginDirs: names,
+  pluginUrls: names,
+  betas: names,
+  settings: z.union([name, z.record(z.string(), z.unknown())]),
+  settingSources: z.array(oneOf(["user", "project", "local"])),
+  name,
+  fromPr: z.union([name, z.number().int().positive()]),
+  fallbackModel: name,
+  maxTurns: z.number().int().positive(),
+} satisfies Record<keyof ClaudeOptions, z.ZodType>).partial();
+
+/** List flags swallow the words after them, and a value may begin with a dash, so each value is joined to its flag. */
+function flag(name: string, values: string | number | readonly string[] | undefined): string[] {
+  return [values ?? []].flat().map((value) => `--${name}=${value}`);
+}
+
+/** The arguments that every way of running Claude Code shares. `newId` names the session unless it keeps an old id. */
+export async function sessionArgs(
+  options: DriverOptions<ClaudeOptions>,
+  host: Host,
+  newId: string | undefined,
+): Promise<string[]> {
+  const { native, history, effort, thinking, systemPrompt, appendSystemPrompt } = options;
+  const { policy } = host;
+  if (native.fromPr !== undefined && history !== undefined) {
+    throw new ReinsError(
+      "invalid_options",
+      'native.fromPr chooses the session itself. Leave out "resume" and "continueLast".',
+    );
+  }
+  if (!options.trustProject && native.settingSources?.some((source) => source !== "user")) {
+    const message =
+      'native.settingSources would load the settings of an untrusted checkout. List only "user", or set "trustProject".';
+    throw new ReinsError("invalid_options", message);
+  }
+  if (effort === "minimal")
+    host.emit({ type: "warning", message: 'Claude Code has no effort "minimal", and uses "low".' });
+
+  // Long values do not fit in an argument, and inline JSON may hold secrets.
+  const file = async (name: string, text: string | undefined): Promise<string | undefined> =>
+    text === undefined ? undefined : host.privateFile(name, text);
+  const pathOrJson = async (name: string, value: string): Promise<string> =>
+    value.trimStart().startsWith("{") ? host.privateFile(name, value) : value;
+  const settings = typeof native.settings === "object" ? JSON.stringify(native.settings) : native.settings;
+  const mcpConfigs = await Promise.all(
+    (native.mcpConfigFiles ?? []).map((one, index) => pathOrJson(`mcp-${index}.json`, one)),
+  );
+  const changesPrompt = systemPrompt !== undefined || appendSystemPrompt !== undefined;
+
+  return [
+    ...flag("permission-mode", native.permissionMode ?? (policy.mode === "native" ? undefined : "default")),
+    ...flag("disallowedTools", [...deniedTools(TOOLS, policy), ...policy.deniedMcpTools]),
+    ...flag("setting-sources", native.settingSources?.join(",") ?? (options.trustProject ? undefined : "user")),
+    ...flag("session-id", newId),
+    ...(history === undefined ? [] : history.id === undefined ? ["--continue"] : flag("resume", history.id)),
+    ...(history?.fork ? ["--fork-session"] : []),
+    ...flag("model", options.model),
+    ...flag("effort", effort === "minimal" ? "low" : effort),
+    ...(thinking === undefined
+      ? []
+      : thinking
+        ? ["--thinking=adaptive", "--thinking-display=summarized"]
+        : ["--thinking=disabled"]),
+    ...flag("system-prompt-file", await file("system-prompt.txt", systemPrompt)),
+    ...flag("append-system-prompt-file", await file("append-system-prompt.txt", appendSystemPrompt)),
+    // A resumed session otherwise keeps the prompt that it began with (seen in 2.1.358).
+    ...flag("system-prompt-snapshot", changesPrompt && (history || native.fromPr) ? "off" : undefined),
+    ...flag("allowedTools", native.allowedTools),
+    ...flag("mcp-config", mcpConfigs),
+    ...(native.strictMcpConfig ? ["--strict-mcp-config"] : []),
+    ...flag("add-dir", native.addDirs),
+    ...flag("file", native.files),
+    ...flag("plugin-dir", native.pluginDirs),
+    ...flag("plugin-url", native.pluginUrls),
+    ...flag("betas", native.betas),
+    ...flag("settings", settings && (await pathOrJson("settings.json", settings))),
+    ...flag("name", native.name),
+    ...flag("from-pr", native.fromPr),
+    ...flag("fallback-model", native.fallbackModel),
+    ...flag("max-turns", native.maxTurns),
+  ];
+}

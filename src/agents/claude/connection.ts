@@ -1,0 +1,141 @@
+import { randomUUID } from "node:crypto";
+import type { Connection, DriverOptions } from "../../core/driver.ts";
+import { ReinsError } from "../../core/errors.ts";
+import { sessionNotFound } from "../../core/failures.ts";
+import type { Host } from "../../core/host.ts";
+import { type JsonObject, num, obj, objects, str, strings } from "../../core/json.ts";
+import { deferred } from "../../core/waiting.ts";
+import { sessionArgs } from "./args.ts";
+import { ControlChannel } from "./control.ts";
+import { Decoder } from "./decoder.ts";
+import { verdictOf } from "./failures.ts";
+import type { ClaudeOptions } from "./options.ts";
+import { answerRequest, GATE_HOOKS } from "./requests.ts";
+import { TurnTracker } from "./turn-tracker.ts";
+
+const PROTOCOL = [
+  "-p",
+  "--input-format=stream-json",
+  "--output-format=stream-json",
+  "--verbose",
+  "--permission-prompt-tool=stdio",
+  "--include-partial-messages",
+  "--include-hook-events",
+  "--forward-subagent-text",
+];
+const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
+
+export async function connect(options: DriverOptions<ClaudeOptions>, host: Host): Promise<Connection> {
+  const { history, native } = options;
+  const resumed = history !== undefined || native.fromPr !== undefined;
+  const newId = !resumed || history?.fork ? randomUUID() : undefined;
+  const info: Connection["info"] = { sessionId: newId ?? history?.id ?? "", model: options.model };
+  const decoder = new Decoder(info, resumed, host.emit);
+  const tracker = new TurnTracker();
+  const control = new ControlChannel(host.signal, (request, signal) =>
+    answerRequest(request, { host, signal, taskCalls: decoder.taskCalls }),
+  );
+  const interrupt = async (): Promise<void> => void (await control.request("interrupt", { cancel_queued: true }));
+  const refused = deferred<never>();
+
+  control.send = await host.launch({
+    args: [...PROTOCOL, ...(await sessionArgs(options, host, newId))],
+    env: { CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: "1" },
+    onFrame(frame) {
+      if (frame.type !== "stream_event" && control.receive(frame)) return;
+      decoder.decode(frame);
+      if (frame.startup_failure_reason !== undefined) refused.reject(startFailure(frame, options));
+      if (tracker.watch(frame, (result) => verdictOf(result, decoder.hints))) interrupt().catch(() => {});
+    },
+  });
+
+  const supportedDialogKinds = options.dialogKinds.length > 0 ? options.dialogKinds : undefined;
+  const greeting = control.request("initialize", { hooks: GATE_HOOKS, supportedDialogKinds }, Number.POSITIVE_INFINITY);
+  const hello = await Promise.race([greeting, refused.promise]);
+  assertGate(hello, options);
+  info.agentVersion = str(hello.claude_code_version);
+  const { tokenSource, subscriptionType } = obj(hello.account);
+  decoder.loginSource =
+    tokenSource === "none" ? undefined : (str(tokenSource) ?? (subscriptionType ? "claude.ai login" : undefined));
+
+  // A skill's inline commands do not pass the gate.
+  let skillShellIsOff = false;
+  const guardSkills = async (): Promise<void> => {
+    const off = !host.policy.allowsAll("bash");
+    if (off !== skillShellIsOff)
+      await control.request("apply_flag_settings", { settings: { disableSkillShellExecution: off || null } });
+    skillShellIsOff = off;
+  };
+  await guardSkills();
+  if (resumed && history?.id === undefined && !(await hasHistory(control)))
+    throw sessionNotFound(undefined, options.cwd);
+  if (!UUID.test(info.sessionId)) info.sessionId = await currentId(control);
+
+  return {
+    info,
+    ready: () => tracker.idle(),
+    prompt({ text, expand }) {
+      const uuid = randomUUID();
+      decoder.hints = {};
+      control.send({ type: "user", uuid, client_composed: !expand, message: { role: "user", content: text } });
+      return tracker.begin(uuid);
+    },
+    interrupt,
+    control: (method, params) => control.request(method, params),
+    async setModel(model) {
+      info.model = str((await control.request("set_model", { model })).model) ?? model;
+    },
+    async setMode(mode) {
+      await control.request("set_permission_mode", {
+        mode: mode ?? (host.policy.mode === "native" && native.permissionMode ? native.permissionMode : "default"),
+      });
+      await guardSkills();
+    },
+    async contextUsage() {
+      const { totalTokens, maxTokens } = await control.request("get_context_usage", { detail: "summary" });
+      return { usedTokens: num(totalTokens), maxTokens: num(maxTokens) };
+    },
+    listModels: async () =>
+      objects(hello.models).map((model) => ({ id: str(model.value) ?? "", displayName: str(model.displayName) })),
+  };
+}
+
+function assertGate(hello: JsonObject, { args, env }: DriverOptions<ClaudeOptions>): void {
+  if (hello.hook_on_failure_supported !== true) {
+    throw new ReinsError("start_failed", "This version of Claude Code lets a call run when the gate fails. Update it.");
+  }
+  if (
+    hello.hooks_applied === false ||
+    args.includes("--bare") ||
+    /^(1|true|yes|on)$/i.test(env.CLAUDE_CODE_SIMPLE ?? "")
+  ) {
+    throw new ReinsError(
+      "start_failed",
+      "Claude Code's bare mode switches the gate off. Remove --bare and CLAUDE_CODE_SIMPLE.",
+    );
+  }
+}
+
+function startFailure(result: JsonObject, { history, cwd }: DriverOptions<ClaudeOptions>): ReinsError {
+  if (result.startup_failure_reason === "resume_target_not_found") return sessionNotFound(history?.id, cwd);
+  return new ReinsError(
+    "start_failed",
+    `Claude Code could not start: ${strings(result.errors).join(" ") || str(result.startup_failure_reason)}`,
+  );
+}
+
+/** With nothing to continue, Claude Code starts a new session and does not say so. */
+async function hasHistory(control: ControlChannel): Promise<boolean> {
+  const { messageBreakdown } = await control.request("get_context_usage", { detail: "summary" });
+  const { userMessageTokens, assistantMessageTokens } = obj(messageBreakdown);
+  return (num(userMessageTokens) ?? 0) + (num(assistantMessageTokens) ?? 0) > 0;
+}
+
+/** Before the first turn, only the status page names the session that Claude Code chose. */
+async function currentId(control: ControlChannel): Promise<string> {
+  const rows = objects((await control.request("get_status")).sections).flatMap((section) => objects(section.rows));
+  const id = str(rows.find(({ label }) => label === "Session ID")?.value);
+  if (id === undefined)
+    throw new ReinsError("start_failed", 'Claude Code did not say which session it opened. Give "resume" its id.');
+  return id;
+}

@@ -1,0 +1,53 @@
+import { messageOf } from "../../core/errors.ts";
+import type { SendFrame } from "../../core/host.ts";
+import { type JsonObject, obj, str } from "../../core/json.ts";
+import { PendingRequests, RequestError } from "../../wire/pending.ts";
+
+export type ControlHandler = (request: JsonObject, signal: AbortSignal) => Promise<JsonObject>;
+
+/** Claude Code's control protocol: requests in both directions, beside the conversation. */
+export class ControlChannel {
+  readonly #pending: PendingRequests;
+  send: SendFrame = () => {};
+  readonly #handle: ControlHandler;
+  readonly #answering = new Map<unknown, AbortController>();
+  #lastId = 0;
+
+  constructor(ended: AbortSignal, handle: ControlHandler) {
+    this.#pending = new PendingRequests(ended);
+    this.#handle = handle;
+  }
+
+  async request(subtype: string, params: JsonObject = {}, timeoutMs?: number): Promise<JsonObject> {
+    const id = `reins-${++this.#lastId}`;
+    this.send({ type: "control_request", request_id: id, request: { ...params, subtype } });
+    return obj(await this.#pending.expect(id, subtype, timeoutMs));
+  }
+
+  /** Returns whether the frame belonged to this protocol. */
+  receive(frame: JsonObject): boolean {
+    if (frame.type === "control_request") {
+      void this.#answer(frame.request_id, obj(frame.request));
+    } else if (frame.type === "control_cancel_request") {
+      this.#answering.get(frame.request_id)?.abort();
+    } else if (frame.type === "control_response") {
+      const { subtype, request_id: id, response, error, error_code: code } = obj(frame.response);
+      if (subtype === "success") this.#pending.resolve(id, response);
+      else this.#pending.reject(id, new RequestError(str(error) ?? "Unknown error", code));
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  async #answer(id: unknown, request: JsonObject): Promise<void> {
+    const withdrawn = new AbortController();
+    this.#answering.set(id, withdrawn);
+    const reply = await this.#handle(request, withdrawn.signal).then(
+      (response) => ({ subtype: "success", response }),
+      (error) => ({ subtype: "error", error: messageOf(error) }),
+    );
+    this.#answering.delete(id);
+    this.send({ type: "control_response", response: { ...reply, request_id: id } });
+  }
+}

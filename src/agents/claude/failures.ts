@@ -1,0 +1,68 @@
+import { type ErrorCode, ReinsError } from "../../core/errors.ts";
+import { failureCode, providerError } from "../../core/failures.ts";
+import type { DriverEvent } from "../../core/host.ts";
+import { type JsonObject, lookUp, num, obj, str, strings } from "../../core/json.ts";
+
+const CODES: Readonly<Record<string, ErrorCode>> = {
+  authentication_failed: "auth",
+  oauth_org_not_allowed: "auth",
+  billing_error: "billing",
+  model_not_found: "model_not_found",
+  rate_limit: "rate_limited",
+};
+
+/** What earlier frames of the turn told of a failure. */
+export interface FailureHints {
+  /** From the `error` of a synthetic assistant message. */
+  kind?: string | undefined;
+  retryAt?: Date | undefined;
+}
+
+/** How a `result` frame ends a turn. Its `subtype` says "success" for API errors too, and so is not asked. */
+export function verdictOf(
+  result: JsonObject,
+  { kind, retryAt }: FailureHints,
+): "completed" | "interrupted" | ReinsError {
+  const reason = str(result.terminal_reason);
+  if (reason?.startsWith("aborted")) return "interrupted";
+  if (result.is_error === false && !str(result.subtype)?.startsWith("error")) return "completed";
+  const message =
+    str(result.result) ||
+    strings(result.errors).join(" ") ||
+    `Claude Code ended the turn with ${reason ?? str(result.subtype)}.`;
+  const status = num(result.api_error_status);
+  if (reason !== "api_error" && kind === undefined && status === undefined)
+    return new ReinsError("turn_failed", message);
+  return providerError({ message, status, code: lookUp(CODES, kind), retryAt });
+}
+
+export function retryEvent(frame: JsonObject): DriverEvent {
+  const status = num(frame.error_status);
+  const cause =
+    status === undefined ? "The connection to the model failed" : `The model request failed with HTTP ${status}`;
+  const message = frame.error === "unknown" ? cause : `${cause} (${str(frame.error)})`;
+  return {
+    type: "retry",
+    attempt: num(frame.attempt) ?? 1,
+    maxAttempts: num(frame.max_retries),
+    delayMs: num(frame.retry_delay_ms),
+    code: failureCode({ message, status, code: lookUp(CODES, frame.error) }),
+    message,
+  };
+}
+
+/** The figures sit on the frame itself, or for each window under `unifiedWindows`. */
+export function rateLimitEvent(frame: JsonObject): Extract<DriverEvent, { type: "rate_limit" }> {
+  const info = obj(frame.rate_limit_info ?? frame);
+  const windows = obj(info.unifiedWindows);
+  const window = str(info.rateLimitType ?? info.rate_limit_type) ?? Object.keys(windows)[0];
+  const figures = obj(lookUp(windows, window));
+  const resetsAt = new Date((num(info.resetsAt ?? info.resets_at ?? figures.resetsAt) ?? Number.NaN) * 1000);
+  return {
+    type: "rate_limit",
+    status: info.status === "rejected" ? "rejected" : info.status === "allowed_warning" ? "warning" : "allowed",
+    window,
+    utilization: num(info.utilization ?? figures.utilization),
+    resetsAt: Number.isNaN(resetsAt.getTime()) ? undefined : resetsAt.toISOString(),
+  };
+}

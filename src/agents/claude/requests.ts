@@ -1,0 +1,106 @@
+import type { Host } from "../../core/host.ts";
+import { isObject, type JsonObject, lookUp, obj, objects, str } from "../../core/json.ts";
+import type { Question } from "../../core/questions.ts";
+import { TOOLS, toCall } from "./tools.ts";
+
+const GATE = "reins-gate";
+/** As long as a timer can run: the wait for a person is bounded by `timeouts.permissionMs` alone. */
+const GATE_TIMEOUT_SECONDS = 2_000_000;
+
+/** For `initialize`. Without `onFailure`, a callback that fails lets the call run. */
+export const GATE_HOOKS = {
+  PreToolUse: [{ hookCallbackIds: [GATE], timeout: GATE_TIMEOUT_SECONDS, onFailure: "block" }],
+};
+
+interface Context {
+  host: Host;
+  signal: AbortSignal;
+  /** The call that started each subagent, by the subagent's id. */
+  taskCalls: ReadonlyMap<unknown, string | undefined>;
+}
+
+/** Answers one of Claude Code's control requests. */
+export async function answerRequest(request: JsonObject, context: Context): Promise<JsonObject> {
+  const { host, signal } = context;
+  switch (request.subtype) {
+    case "hook_callback":
+      return gate(obj(request.input), context);
+    case "can_use_tool":
+      return permissionPrompt(request, host, signal);
+    case "elicitation": {
+      const schema = isObject(request.requested_schema) ? request.requested_schema : undefined;
+      const [server = "", message = ""] = [str(request.mcp_server_name), str(request.message)];
+      return host.elicit({ server, message, schema, url: str(request.url) }, signal);
+    }
+    case "request_user_dialog": {
+      const answer = await host.showDialog({ kind: str(request.dialog_kind) ?? "", payload: request.payload }, signal);
+      return answer.action === "complete"
+        ? { behavior: "completed", result: answer.result }
+        : { behavior: "cancelled" };
+    }
+    default:
+      host.emit({ type: "native", unrecognized: `control_request/${str(request.subtype)}` });
+      throw new Error(`Unsupported control request: ${str(request.subtype)}`);
+  }
+}
+
+async function gate(input: JsonObject, { host, signal, taskCalls }: Context): Promise<JsonObject> {
+  // A subagent's hook can come before the frame that shows its call.
+  const parentCallId = taskCalls.get(input.agent_id);
+  const call = { ...toCall(input.tool_use_id, input.tool_name, input.tool_input), parentCallId, cwd: str(input.cwd) };
+  const leavesPlan = call.nativeTool === "ExitPlanMode";
+  const agentRestricts = /^(plan|dontAsk)$/.test(str(input.permission_mode) ?? "") && !leavesPlan;
+  const verdict = await host.gate(call, { signal, agentRestricts, needsPerson: leavesPlan });
+  const output =
+    verdict.decision === "deny"
+      ? { permissionDecision: "deny", permissionDecisionReason: verdict.reason }
+      : // A question that a hook allows is never asked, so it is left to reach the permission prompt.
+        {
+          permissionDecision:
+            verdict.decision === "allow" && call.nativeTool !== "AskUserQuestion" ? "allow" : undefined,
+          updatedInput: verdict.nativeInput,
+        };
+  return { hookSpecificOutput: { hookEventName: "PreToolUse", ...output } };
+}
+
+async function permissionPrompt(request: JsonObject, host: Host, signal: AbortSignal): Promise<JsonObject> {
+  const call = toCall(request.tool_use_id, request.tool_name, request.input);
+  if (call.nativeTool === "AskUserQuestion") {
+    const questions = objects(call.nativeInput.questions).map(toQuestion);
+    const given = await host.askUser(questions, signal);
+    if (given === undefined) return { behavior: "deny", message: "The user did not answer. Go on without an answer." };
+    const answers = Object.fromEntries(questions.map(({ question }, index) => [question, given[index]?.join(", ")]));
+    return { behavior: "allow", updatedInput: { ...call.nativeInput, answers } };
+  }
+  const needsPerson = request.requires_user_interaction === true;
+  const verdict = await host.approve(call, { signal, needsPerson, suggestions: suggestedRules(request) });
+  if (verdict.decision === "deny") return { behavior: "deny", message: verdict.reason };
+  return { behavior: "allow", updatedInput: verdict.nativeInput ?? call.nativeInput };
+}
+
+function toQuestion(asked: JsonObject): Question {
+  return {
+    question: str(asked.question) ?? "",
+    header: str(asked.header),
+    options: objects(asked.options).map(({ label, description }) => ({
+      label: str(label) ?? "",
+      description: str(description),
+    })),
+    multiple: asked.multiSelect === true,
+  };
+}
+
+function suggestedRules(request: JsonObject): string[] {
+  const updates = objects(request.permission_suggestions).filter(
+    ({ type, behavior }) => type === "addRules" && behavior === "allow",
+  );
+  return updates
+    .flatMap(({ rules }) => objects(rules))
+    .flatMap(({ toolName, ruleContent }) => {
+      const tool = lookUp(TOOLS, toolName)?.tool ?? str(toolName);
+      // Claude Code begins an absolute path with two slashes.
+      const pattern = str(ruleContent)?.replace(/^\/\//, "/");
+      if (tool === undefined || (pattern !== undefined && !/^(bash|edit|read|web_fetch)$/.test(tool))) return [];
+      return pattern === undefined ? tool : `${tool}(${pattern})`;
+    });
+}

@@ -1,0 +1,69 @@
+import { ReinsError } from "../../core/errors.ts";
+import { type JsonObject, strings } from "../../core/json.ts";
+import { type Deferred, deferred } from "../../core/waiting.ts";
+
+type Ending = "completed" | "interrupted" | ReinsError;
+
+interface OpenTurn {
+  uuid: string;
+  done: Deferred<"completed" | "interrupted">;
+  started: boolean;
+  hasBackgroundAgents: boolean;
+  ending?: Ending;
+}
+
+/**
+ * Finds the end of a turn. One prompt is not one result: a background subagent outlives the first,
+ * and Claude Code then starts a turn by itself, which holds the real answer.
+ */
+export class TurnTracker {
+  #turn: OpenTurn | undefined;
+  #busy: Deferred<void> | undefined;
+
+  /** Resolves when Claude Code is doing nothing. */
+  async idle(): Promise<void> {
+    await this.#busy?.promise;
+  }
+
+  begin(uuid: string): Promise<"completed" | "interrupted"> {
+    this.#turn = { uuid, done: deferred(), started: false, hasBackgroundAgents: false };
+    return this.#turn.done.promise;
+  }
+
+  /** `verdict` judges a result frame. Returns whether subagents are still at work for a turn that has failed. */
+  watch(frame: JsonObject, verdict: (result: JsonObject) => Ending): boolean {
+    const turn = this.#turn;
+    if (frame.subtype === "session_state_changed") {
+      if (frame.state !== "idle") this.#busy ??= deferred();
+      else this.#becomeIdle();
+    } else if (turn === undefined) {
+      return false;
+    } else if (frame.type === "command_lifecycle" && frame.command_uuid === turn.uuid) {
+      turn.started ||= frame.state === "started";
+      // A prompt that is cancelled in the queue gets no result.
+      if (frame.state === "cancelled" && !turn.started) this.#end("interrupted");
+    } else if (frame.subtype === "task_started") {
+      turn.hasBackgroundAgents ||= frame.task_type !== "local_bash";
+    } else if (frame.type === "result") {
+      const uuids = strings(frame.user_message_uuids);
+      const answersOurs = uuids.includes(turn.uuid) || (uuids.length === 0 && frame.origin === undefined);
+      if (!answersOurs && turn.ending === undefined) return false;
+      if (!(turn.ending instanceof ReinsError)) turn.ending = verdict(frame);
+      if (!turn.hasBackgroundAgents || this.#busy === undefined) this.#end(turn.ending);
+      else return turn.ending instanceof ReinsError;
+    }
+    return false;
+  }
+
+  #becomeIdle(): void {
+    this.#busy?.resolve();
+    this.#busy = undefined;
+    if (this.#turn?.ending !== undefined) this.#end(this.#turn.ending);
+  }
+
+  #end(ending: Ending): void {
+    if (ending instanceof ReinsError) this.#turn?.done.reject(ending);
+    else this.#turn?.done.resolve(ending);
+    this.#turn = undefined;
+  }
+}

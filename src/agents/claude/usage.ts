@@ -1,0 +1,83 @@
+import type { DriverEvent } from "../../core/host.ts";
+import { isObject, type JsonObject, num, obj } from "../../core/json.ts";
+import type { ModelUsage } from "../../core/result.ts";
+import { addUsage, isSpent, usageSince } from "../../core/usage.ts";
+
+/** Anthropic counts cache reads and writes apart from the input. */
+function inclusive(input: unknown, cached: unknown, written: unknown): ModelUsage {
+  const [fresh, cachedInputTokens, cacheWriteTokens] = [num(input), num(cached), num(written)];
+  const inputTokens = fresh === undefined ? undefined : fresh + (cachedInputTokens ?? 0) + (cacheWriteTokens ?? 0);
+  return { inputTokens, cachedInputTokens, cacheWriteTokens };
+}
+
+/** Reads the `usage` of an API message. */
+export function messageUsage(usage: JsonObject): ModelUsage {
+  return {
+    ...inclusive(usage.input_tokens, usage.cache_read_input_tokens, usage.cache_creation_input_tokens),
+    outputTokens: num(usage.output_tokens),
+    reasoningTokens: num(obj(usage.output_tokens_details).thinking_tokens),
+  };
+}
+
+function byModel(table: unknown): Map<string, ModelUsage> {
+  const entries = Object.entries(obj(table)).map(([model, value]): [string, ModelUsage] => {
+    const usage = obj(value);
+    const input = inclusive(usage.inputTokens, usage.cacheReadInputTokens, usage.cacheCreationInputTokens);
+    return [
+      model,
+      {
+        ...input,
+        outputTokens: num(usage.outputTokens),
+        reasoningTokens: num(usage.thinkingTokens),
+        costUsd: num(usage.costUSD),
+      },
+    ];
+  });
+  return new Map(entries);
+}
+
+/**
+ * Reports usage as early as it is known, and each token once. The stream tells the main agent's tokens
+ * call by call. Only a result tells the cost, the subagents and the side requests, so it adds the rest.
+ */
+export class UsageMeter {
+  #streamed = new Map<string, ModelUsage>();
+  /** Unknown after a resume, when the totals include earlier processes. */
+  #totals: Map<string, ModelUsage> | undefined;
+
+  constructor(resumed: boolean) {
+    this.#totals = resumed ? undefined : new Map();
+  }
+
+  call(model: string, usage: ModelUsage): DriverEvent {
+    this.#streamed.set(model, addUsage(this.#streamed.get(model) ?? {}, usage));
+    return { type: "usage", model, usage };
+  }
+
+  result(frame: JsonObject, mainModel: string): DriverEvent[] {
+    const spent = this.#sinceLastResult(frame, mainModel);
+    // A provider may name a model one way in the stream and another here.
+    let unmatched = [...this.#streamed].reduce<ModelUsage>(
+      (sum, [model, usage]) => (spent.has(model) ? sum : addUsage(sum, usage)),
+      {},
+    );
+    const events = [...spent].flatMap(([model, total]): DriverEvent[] => {
+      const rest = usageSince(total, this.#streamed.get(model) ?? {});
+      const usage = usageSince(rest, unmatched);
+      unmatched = usageSince(unmatched, rest);
+      return isSpent(usage) ? [{ type: "usage", model, usage }] : [];
+    });
+    this.#streamed = new Map();
+    return events;
+  }
+
+  #sinceLastResult(frame: JsonObject, mainModel: string): Map<string, ModelUsage> {
+    const before = this.#totals;
+    const totals = byModel(frame.modelUsage);
+    this.#totals = totals;
+    // This field is missing from the published types (2.1.358), so the two below stand by.
+    if (isObject(frame.model_usage_since_last_result)) return byModel(frame.model_usage_since_last_result);
+    if (before === undefined || totals.size === 0) return new Map([[mainModel, messageUsage(obj(frame.usage))]]);
+    return new Map([...totals].map(([model, total]) => [model, usageSince(total, before.get(model) ?? {})]));
+  }
+}

@@ -1,0 +1,203 @@
+import type { Connection } from "../../core/driver.ts";
+import type { EventOf } from "../../core/events.ts";
+import type { DriverEvent } from "../../core/host.ts";
+import { type JsonObject, lookUp, num, obj, objects, str, strings } from "../../core/json.ts";
+import type { ContextUsage, ModelUsage } from "../../core/result.ts";
+import { isSpent, usageSince } from "../../core/usage.ts";
+import { rateLimitEvent, retryEvent } from "./failures.ts";
+import { GATE_SERVER, type GateServer } from "./gate.ts";
+import type { Thread, Threads } from "./threads.ts";
+import { callOf, resultOf, TOOLS } from "./tools.ts";
+
+const QUIET =
+  /^(thread\/|turn\/(diff|plan|moderation)|item\/(commandExecution|fileChange|mcpToolCall|plan|reasoning)\/|account\/|model\/|remoteControl\/|serverRequest\/|skills\/|app\/|deprecationNotice)/;
+const QUIET_ITEMS = /^(userMessage|hookPrompt|plan|functionCallOutput|(entered|exited)ReviewMode)$/;
+
+type ServerStatus = EventOf<"session_started">["mcpServers"][number]["status"];
+const SERVER_STATES: Readonly<Record<string, ServerStatus>> = {
+  ready: "connected",
+  failed: "failed",
+  cancelled: "disabled",
+};
+
+function toUsage(figures: JsonObject): ModelUsage {
+  return {
+    inputTokens: num(figures.inputTokens),
+    cachedInputTokens: num(figures.cachedInputTokens),
+    cacheWriteTokens: num(figures.cacheWriteInputTokens),
+    outputTokens: num(figures.outputTokens),
+    reasoningTokens: num(figures.reasoningOutputTokens),
+  };
+}
+
+/** Turns the app server's notifications into events. */
+export class Decoder {
+  credentialSource: string | undefined;
+  context: ContextUsage = {};
+  /** When the plan's exhausted window opens again. */
+  retryAt: Date | undefined;
+  readonly #info: Connection["info"];
+  readonly #threads: Threads;
+  readonly #gate: GateServer;
+  readonly #emit: (event: DriverEvent) => void;
+  readonly #servers = new Map<string, ServerStatus>();
+  #started = false;
+
+  constructor(info: Connection["info"], threads: Threads, gate: GateServer, emit: (event: DriverEvent) => void) {
+    this.#info = info;
+    this.#threads = threads;
+    this.#gate = gate;
+    this.#emit = emit;
+  }
+
+  decode(method: string, params: JsonObject): void {
+    const thread = this.#threads.get(str(params.threadId));
+    const { parentCallId } = thread;
+    switch (method) {
+      case "item/agentMessage/delta":
+      case "item/reasoning/summaryTextDelta":
+      case "item/reasoning/textDelta": {
+        const messageId = str(params.itemId) ?? "";
+        thread.streaming.add(messageId);
+        const type = method === "item/agentMessage/delta" ? "text_delta" : "thinking_delta";
+        return this.#emit({ type, text: str(params.delta) ?? "", messageId, parentCallId });
+      }
+      case "item/started":
+        return this.#itemStarted(obj(params.item), thread);
+      case "item/completed":
+        return this.#itemCompleted(obj(params.item), thread);
+      case "turn/started":
+        return this.#turnStarted(obj(params.turn), thread);
+      case "turn/completed":
+        this.#closeSilentCalls(thread, true);
+        thread.streaming.clear();
+        thread.turnId = undefined;
+        return;
+      case "thread/tokenUsage/updated":
+        return this.#usage(params, thread);
+      case "hook/started":
+      case "hook/completed":
+        return this.#hook(obj(params.run), thread);
+      case "error":
+        if (params.willRetry !== true) return;
+        this.#discard(thread);
+        return this.#emit({ ...retryEvent(obj(params.error), ++thread.retries), parentCallId });
+      case "account/rateLimits/updated": {
+        const event = rateLimitEvent(obj(params.rateLimits));
+        if (event === undefined) return;
+        this.retryAt = event.status === "rejected" && event.resetsAt ? new Date(event.resetsAt) : undefined;
+        return this.#emit(event);
+      }
+      case "mcpServer/startupStatus/updated":
+        return this.#server(params, thread);
+      case "warning":
+      case "configWarning": {
+        const message = str(params.message ?? params.summary) ?? "";
+        // It says so on every start where bubblewrap is not installed, and then uses its own copy.
+        return /bubblewrap on PATH/.test(message) ? undefined : this.#emit({ type: "warning", message });
+      }
+      default:
+        if (!QUIET.test(method)) this.#emit({ type: "native", unrecognized: method });
+    }
+  }
+
+  #turnStarted(turn: JsonObject, thread: Thread): void {
+    Object.assign(thread, { turnId: str(turn.id), expected: false, hasRun: true, retries: 0 });
+    thread.commands.clear();
+    if (this.#started) return;
+    this.#started = true;
+    const mcpServers = [...this.#servers].map(([name, status]) => ({ name, status }));
+    this.#emit({ type: "session_started", ...this.#info, mcpServers, credentialSource: this.credentialSource });
+  }
+
+  #itemStarted(item: JsonObject, thread: Thread): void {
+    const id = str(item.id) ?? "";
+    thread.silentCalls.delete(id);
+    if (item.type === "commandExecution") thread.commands.add(id);
+  }
+
+  #itemCompleted(item: JsonObject, thread: Thread): void {
+    const { parentCallId } = thread;
+    const [id = "", type = ""] = [str(item.id), str(item.type)];
+    for (const open of [thread.streaming, thread.silentCalls]) open.delete(id);
+    if (type === "agentMessage" || type === "reasoning") {
+      const text = str(item.text) ?? [...strings(item.summary), ...strings(item.content)].join("\n\n");
+      if (text !== "")
+        this.#emit({ type: type === "reasoning" ? "thinking" : "text", text, messageId: id, parentCallId });
+      return;
+    }
+    if (type === "contextCompaction") return this.#emit({ type: "compaction", parentCallId });
+    const children =
+      item.tool === "spawnAgent"
+        ? strings(item.receiverThreadIds)
+        : item.kind === "started"
+          ? strings([item.agentThreadId])
+          : [];
+    for (const child of children) this.#threads.link(child, id, str(item.model));
+
+    const [call, result] = [callOf(item), resultOf(item)];
+    if (call !== undefined) this.#emit({ type: "tool_call", ...call, parentCallId });
+    if (result !== undefined) this.#emit(result);
+    else if (!QUIET_ITEMS.test(type)) this.#emit({ type: "native", unrecognized: `item/${type}`, parentCallId });
+  }
+
+  #usage(params: JsonObject, thread: Thread): void {
+    const { total, last, modelContextWindow } = obj(params.tokenUsage);
+    const before = thread.total;
+    thread.total = toUsage(obj(total));
+    if (thread.parentCallId === undefined)
+      this.context = { usedTokens: num(obj(last).totalTokens), maxTokens: num(modelContextWindow) };
+    // A resumed thread repeats the total of its earlier life.
+    if (params.turnId !== thread.turnId) return;
+    this.#closeSilentCalls(thread, false);
+    const usage = before === undefined ? toUsage(obj(last)) : usageSince(thread.total, before);
+    const model = thread.model ?? this.#info.model ?? "unknown";
+    if (isSpent(usage)) this.#emit({ type: "usage", model, usage, parentCallId: thread.parentCallId });
+  }
+
+  /**
+   * Some tools make no item, nor does a command or patch that Codex refuses. A step's usage follows its
+   * tools, so by then they are over. Calls inside a code-mode script can outlast the step.
+   */
+  #closeSilentCalls(thread: Thread, turnIsOver: boolean): void {
+    for (const callId of thread.silentCalls) {
+      if (callId.startsWith("exec-") && !turnIsOver) continue;
+      thread.silentCalls.delete(callId);
+      const kind = lookUp(TOOLS, this.#gate.calls.get(callId)?.nativeTool)?.tool;
+      const isError = kind !== undefined && kind !== "question";
+      this.#emit({ type: "tool_result", callId, isError, output: isError ? "Codex did not carry out this call." : "" });
+    }
+  }
+
+  #hook(run: JsonObject, thread: Thread): void {
+    const finished = run.status !== "running";
+    if (run.source === "sessionFlags" && run.handlerType === "mcpTool") {
+      const callId = /\.toml:(.*)$/.exec(str(run.id) ?? "")?.[1] ?? "";
+      if (!finished) this.#gate.announce(callId);
+      else if (run.status === "completed") thread.silentCalls.add(callId);
+    } else if (finished) {
+      const event = (str(run.eventName) ?? "").replace(/^./, (letter) => letter.toUpperCase());
+      const outcome = run.status === "completed" ? "success" : run.status === "failed" ? "error" : "blocked";
+      const output =
+        objects(run.entries)
+          .flatMap((entry) => str(entry.text) ?? [])
+          .join("\n") || undefined;
+      this.#emit({ type: "hook", source: "agent", event, outcome, output, parentCallId: thread.parentCallId });
+    }
+  }
+
+  #server(params: JsonObject, thread: Thread): void {
+    const name = str(params.name) ?? "";
+    if (name === GATE_SERVER || thread.parentCallId !== undefined) return;
+    const status = lookUp(SERVER_STATES, params.status) ?? "pending";
+    const isNews = this.#started && status === "failed" && this.#servers.get(name) !== status;
+    this.#servers.set(name, status);
+    if (isNews) this.#emit({ type: "warning", message: `The MCP server "${name}" failed to start.` });
+  }
+
+  #discard(thread: Thread): void {
+    for (const messageId of thread.streaming)
+      this.#emit({ type: "discarded", messageId, parentCallId: thread.parentCallId });
+    thread.streaming.clear();
+  }
+}

@@ -1,0 +1,110 @@
+import { ReinsError } from "../../core/errors.ts";
+import type { Endpoint, EndpointRequest, Host } from "../../core/host.ts";
+import { isObject, type JsonObject, obj, objects, str } from "../../core/json.ts";
+import type { NativeCall } from "../../core/tool-table.ts";
+import { version } from "../../core/version.ts";
+import { type Deferred, deferred, settlesWithin } from "../../core/waiting.ts";
+import { METHOD_NOT_FOUND } from "../../wire/rpc.ts";
+import type { Threads } from "./threads.ts";
+import { TOOLS } from "./tools.ts";
+
+export const GATE_SERVER = "reins_gate";
+/** The wait for a person is bounded by `timeouts.permissionMs` alone. */
+const TIMEOUT_SECONDS = 2_000_000;
+const CATCH_UP_MS = 250;
+
+const placeholder = (name: string): string => `"\${${name}}"`;
+const INPUT = `{tool=${placeholder("tool_name")},input=${placeholder("tool_input")},id=${placeholder("tool_use_id")},cwd=${placeholder("cwd")}}`;
+// Without onFailure, a hook that fails lets the call run.
+const HANDLER = `{type="mcp_tool",server="${GATE_SERVER}",tool="gate",input=${INPUT},timeout=${TIMEOUT_SECONDS},onFailure="block"}`;
+
+/** Approvals miss calls that match the user's allow rules, so the gate is a hook, served over MCP from this process. */
+export const GATE_ARGS = ["--enable", "hooks", "-c", `hooks.PreToolUse=[{matcher=".*",hooks=[${HANDLER}]}]`];
+
+/** The thread settings that switch the gate on. Codex skips a hook that is not trusted, and says nothing. */
+export function gateConfig(listing: JsonObject, { url, token }: Endpoint): JsonObject {
+  const hooks = objects(listing.data).flatMap((folder) => objects(folder.hooks));
+  const hook = hooks.find(({ server, source }) => server === GATE_SERVER && source === "sessionFlags");
+  if (hook === undefined) {
+    throw new ReinsError(
+      "start_failed",
+      "Codex did not load the hook that carries the gate. Update Codex, and check that hooks are not forbidden.",
+    );
+  }
+  return {
+    "hooks.state": { [String(hook.key)]: { trusted_hash: hook.currentHash, enabled: true } },
+    [`mcp_servers.${GATE_SERVER}`]: {
+      url,
+      http_headers: { Authorization: `Bearer ${token}` },
+      required: true,
+      tool_timeout_sec: TIMEOUT_SECONDS,
+    },
+  };
+}
+
+/** The MCP server behind the hook. It lists no tools, so the model cannot call it. */
+export class GateServer {
+  /** This turn's calls as the hook saw them, for Codex's own prompts, which name only an id. */
+  readonly calls = new Map<string, NativeCall>();
+  readonly #host: Host;
+  readonly #threads: Threads;
+  readonly #announced = new Map<string, Deferred<void>>();
+
+  constructor(host: Host, threads: Threads) {
+    this.#host = host;
+    this.#threads = threads;
+  }
+
+  /** Codex's output has reached the start of the hook for a call. */
+  announce(callId: string): void {
+    this.#announcement(callId).resolve();
+  }
+
+  reset(): void {
+    this.calls.clear();
+    this.#announced.clear();
+  }
+
+  async handle({ body, signal }: EndpointRequest): Promise<unknown> {
+    const { id, method } = body;
+    const params = obj(body.params);
+    const reply = (result: JsonObject): JsonObject => ({ jsonrpc: "2.0", id, result });
+    if (id === undefined) return undefined;
+    if (method === "tools/call")
+      return reply({ content: [{ type: "text", text: JSON.stringify(await this.#decide(params, signal)) }] });
+    if (method === "tools/list") return reply({ tools: [] });
+    if (method !== "initialize")
+      return { jsonrpc: "2.0", id, error: { code: METHOD_NOT_FOUND, message: "Method not found" } };
+    return reply({
+      protocolVersion: params.protocolVersion,
+      capabilities: { tools: {} },
+      serverInfo: { name: "reins", version },
+    });
+  }
+
+  async #decide(params: JsonObject, signal: AbortSignal): Promise<JsonObject> {
+    const { id, tool, input, cwd } = obj(params.arguments);
+    const [callId = "", nativeTool = "unknown"] = [str(id), str(tool)];
+    // This request can overtake the text that came before the call.
+    await this.#host.drained();
+    await settlesWithin(this.#announcement(callId).promise, CATCH_UP_MS);
+    const { parentCallId } = this.#threads.get(str(obj(params._meta).threadId));
+    const call = { callId, parentCallId, nativeTool, nativeInput: isObject(input) ? input : { input }, cwd: str(cwd) };
+    this.calls.set(callId, call);
+    if (TOOLS[nativeTool]?.tool === "subagent") this.#threads.lastSpawn = callId;
+
+    const verdict = await this.#host.gate(call, { signal });
+    const output = (fields: JsonObject): JsonObject => ({
+      hookSpecificOutput: { hookEventName: "PreToolUse", ...fields },
+    });
+    if (verdict.decision === "deny")
+      return output({ permissionDecision: "deny", permissionDecisionReason: verdict.reason });
+    return verdict.nativeInput ? output({ permissionDecision: "allow", updatedInput: verdict.nativeInput }) : {};
+  }
+
+  #announcement(callId: string): Deferred<void> {
+    const announcement = this.#announced.get(callId) ?? deferred();
+    this.#announced.set(callId, announcement);
+    return announcement;
+  }
+}

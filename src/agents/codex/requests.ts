@@ -1,0 +1,93 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Host } from "../../core/host.ts";
+import { isObject, type JsonObject, obj, objects, str, strings } from "../../core/json.ts";
+import type { NativeCall } from "../../core/tool-table.ts";
+
+interface Context {
+  host: Host;
+  /** The calls that passed the hook, by id. */
+  calls: ReadonlyMap<string, NativeCall>;
+  signal: AbortSignal;
+}
+
+/** Answers one of Codex's requests, or returns nothing for a method that reins does not know. */
+export function answerRequest(method: string, params: JsonObject, context: Context): Promise<JsonObject> | undefined {
+  switch (method) {
+    case "item/commandExecution/requestApproval":
+    case "item/fileChange/requestApproval":
+      return approveItem(method, params, context);
+    case "item/permissions/requestApproval":
+      return approveWiderSandbox(params, context);
+    case "item/tool/requestUserInput":
+      return askUser(params, context);
+    case "mcpServer/elicitation/request":
+      return elicit(params, context);
+    default:
+      context.host.emit({ type: "native", unrecognized: method });
+      return undefined;
+  }
+}
+
+async function approveItem(method: string, params: JsonObject, { host, calls, signal }: Context): Promise<JsonObject> {
+  const callId = str(params.itemId) ?? "";
+  const nativeTool = method.includes("fileChange") ? "apply_patch" : "Bash";
+  const call = calls.get(callId) ?? {
+    callId,
+    nativeTool,
+    nativeInput: { command: params.command },
+    cwd: str(params.cwd),
+  };
+  const prefix = strings(params.proposedExecpolicyAmendment);
+  const suggestions =
+    prefix.length > 0 && prefix.every((word) => /^[\w./=-]+$/.test(word)) ? [`bash(${prefix.join(" ")} *)`] : [];
+  return { decision: (await approves(call, { host, calls, signal }, suggestions)) ? "accept" : "decline" };
+}
+
+/** An approval has no field for changed input, so only input that the hook has already changed can run. */
+async function approves(call: NativeCall, { host, signal }: Context, suggestions?: string[]): Promise<boolean> {
+  return (await host.approve(call, { signal, suggestions, fixedInput: true })).decision === "allow";
+}
+
+async function approveWiderSandbox(params: JsonObject, context: Context): Promise<JsonObject> {
+  const callId = str(params.itemId) ?? "";
+  const call = context.calls.get(callId) ?? {
+    callId,
+    nativeTool: "request_permissions",
+    nativeInput: obj(params.permissions),
+  };
+  return { permissions: (await approves(call, context)) ? params.permissions : {}, scope: "turn" };
+}
+
+async function askUser(params: JsonObject, { host, signal }: Context): Promise<JsonObject> {
+  const asked = objects(params.questions);
+  const questions = asked.map(({ question, header, options }) => ({
+    question: str(question) ?? "",
+    header: str(header),
+    options: objects(options).map(({ label, description }) => ({
+      label: str(label) ?? "",
+      description: str(description),
+    })),
+    multiple: false,
+  }));
+  const given = await host.askUser(questions, signal);
+  return { answers: Object.fromEntries((given ?? []).map((answers, index) => [asked[index]?.id, { answers }])) };
+}
+
+async function elicit(params: JsonObject, context: Context): Promise<JsonObject> {
+  const server = str(params.serverName) ?? "";
+  const meta = obj(params._meta);
+  if (meta.codex_approval_kind !== "mcp_tool_call") {
+    const schema = isObject(params.requestedSchema) ? params.requestedSchema : undefined;
+    return context.host.elicit(
+      { server, message: str(params.message) ?? "", schema, url: str(params.url) },
+      context.signal,
+    );
+  }
+  // The request names no call, so it is the latest to that server, with these arguments if there is one.
+  const toServer = [...context.calls.values()].filter(({ nativeTool }) => nativeTool.startsWith("mcp__"));
+  const plain = (name: string): string => name.replace(/\W/g, "_");
+  const candidates = toServer.filter(({ nativeTool }) => plain(nativeTool).startsWith(`mcp__${plain(server)}__`));
+  const call =
+    candidates.findLast(({ nativeInput }) => isDeepStrictEqual(nativeInput, meta.tool_params)) ?? candidates.at(-1);
+  return { action: call !== undefined && (await approves(call, context)) ? "accept" : "decline" };
+}

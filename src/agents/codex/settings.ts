@@ -1,0 +1,68 @@
+import { dirname } from "node:path";
+import * as z from "zod";
+import type { DriverOptions } from "../../core/driver.ts";
+import type { PolicyView } from "../../core/host.ts";
+import { type JsonObject, lookUp } from "../../core/json.ts";
+import { oneOf, strictObject } from "../../core/schema.ts";
+import type { CodexOptions } from "./options.ts";
+
+const SANDBOXES: Readonly<Record<string, JsonObject>> = {
+  "read-only": { type: "readOnly", networkAccess: false },
+  "workspace-write": { type: "workspaceWrite" },
+  "danger-full-access": { type: "dangerFullAccess" },
+};
+
+export const NATIVE_MODES = ["plan", ...Object.keys(SANDBOXES)];
+
+export const nativeSchema: z.ZodType = strictObject({
+  sandbox: oneOf(Object.keys(SANDBOXES)),
+  config: z.record(z.string(), z.unknown()),
+} satisfies Record<keyof CodexOptions, z.ZodType>).partial();
+
+export function sandboxPolicy(name: string | undefined): JsonObject | undefined {
+  return lookUp(SANDBOXES, name);
+}
+
+/** The settings that take tools from the model: those that are denied, and those that the hook does not see. */
+export function restrictions(policy: PolicyView): JsonObject {
+  // One tool searches and opens pages, and it runs at the provider.
+  const searchIsFree = policy.allowsAll("web_search") && !policy.restricts("web_fetch");
+  return {
+    // With a terminal, the model could type commands into a shell that is already running.
+    ...(!policy.allowsAll("bash") && { "features.unified_exec_tty": false }),
+    ...(!searchIsFree && { web_search: "disabled" }),
+    ...(policy.deniesShell && { "features.shell_tool": false }),
+    ...(policy.deniesAll("read", "view_image") && { "features.view_image": false }),
+    ...(policy.deniesAll("subagent", "spawn_agent") && { "agents.enabled": false }),
+  };
+}
+
+/** What every start, resume and fork must state, since Codex forgets it. */
+export function threadSettings(options: DriverOptions<CodexOptions>, policy: PolicyView, gate: JsonObject): JsonObject {
+  const { cwd, native } = options;
+  const followsUser = policy.mode === "native" && native.sandbox === undefined;
+  return {
+    cwd,
+    // Starting a thread in a writable sandbox records the project as trusted in the user's config.toml
+    // (seen in 0.177.3). Each turn names its own sandbox instead.
+    sandbox: followsUser ? undefined : "read-only",
+    baseInstructions: options.systemPrompt,
+    developerInstructions: options.appendSystemPrompt,
+    config: {
+      "features.default_mode_request_user_input": true,
+      suppress_unstable_features_warning: true,
+      ...native.config,
+      ...(!options.trustProject && { projects: distrust(cwd) }),
+      ...restrictions(policy),
+      ...gate,
+    },
+  };
+}
+
+/** Trust is kept by the repository's root, which may be any folder above. */
+function distrust(cwd: string): JsonObject {
+  const projects: JsonObject = {};
+  for (let folder = cwd; !(folder in projects); folder = dirname(folder))
+    projects[folder] = { trust_level: "untrusted" };
+  return projects;
+}

@@ -1,0 +1,46 @@
+import type { DriverOptions } from "../../core/driver.ts";
+import { sessionNotFound } from "../../core/failures.ts";
+import { type JsonObject, obj, objects, str } from "../../core/json.ts";
+import { RequestError } from "../../wire/pending.ts";
+import type { RpcPeer } from "../../wire/rpc.ts";
+
+const UNTIMED = Number.POSITIVE_INFINITY;
+const NOT_FOUND = /no rollout found|invalid (thread|session) id|thread not (found|loaded)/i;
+
+/** Starts, resumes or forks the session's thread, and returns Codex's reply. */
+export async function openThread(rpc: RpcPeer, options: DriverOptions, settings: JsonObject): Promise<JsonObject> {
+  const { history, cwd } = options;
+  if (history === undefined) return rpc.request("thread/start", { ...settings, model: options.model }, UNTIMED);
+  const threadId = history.id ?? (await latestThread(rpc, cwd));
+  if (threadId === undefined) throw sessionNotFound(undefined, cwd);
+  try {
+    // A fork would otherwise fall back to the default model.
+    const model =
+      options.model ??
+      (history.fork ? str(obj((await rpc.request("thread/read", { threadId })).thread).model) : undefined);
+    const params = { ...settings, threadId, model, excludeTurns: true };
+    return await rpc.request(history.fork ? "thread/fork" : "thread/resume", params, UNTIMED);
+  } catch (error) {
+    throw error instanceof RequestError && NOT_FOUND.test(error.message) ? sessionNotFound(threadId, cwd) : error;
+  }
+}
+
+async function latestThread(rpc: RpcPeer, cwd: string): Promise<string | undefined> {
+  const sourceKinds = ["cli", "vscode", "exec", "appServer"];
+  const { data } = await rpc.request("thread/list", { cwd, sortKey: "updated_at", limit: 1, sourceKinds }, UNTIMED);
+  return str(objects(data)[0]?.id);
+}
+
+/** Adds a message from the developer to a thread's history. */
+export async function tell(rpc: RpcPeer, threadId: string, text: string): Promise<void> {
+  const items = [{ type: "message", role: "developer", content: [{ type: "input_text", text }] }];
+  await rpc.request("thread/inject_items", { threadId, items });
+}
+
+/** Loads a thread again, which is the only way to change its `config`. */
+export async function reloadThread(rpc: RpcPeer, threadId: string, settings: JsonObject): Promise<void> {
+  // This also puts a thread with no turn on disk, without which it could not be resumed.
+  await tell(rpc, threadId, "The session's permissions have changed.");
+  await rpc.request("thread/unsubscribe", { threadId });
+  await rpc.request("thread/resume", { ...settings, threadId, excludeTurns: true });
+}

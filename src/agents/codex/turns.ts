@@ -1,0 +1,89 @@
+import type { ReinsError } from "../../core/errors.ts";
+import { type JsonObject, obj, objects, str } from "../../core/json.ts";
+import { type Deferred, deferred } from "../../core/waiting.ts";
+import type { RpcPeer } from "../../wire/rpc.ts";
+import type { Thread, Threads } from "./threads.ts";
+
+interface OpenTurn {
+  done: Deferred<"completed" | "interrupted">;
+  /** How the session's own thread ended it. */
+  ending?: "completed" | "interrupted" | ReinsError;
+  stopping: boolean;
+}
+
+/** Starts and stops turns. One is over when the session's thread and every subagent's have finished. */
+export class Turns {
+  readonly #rpc: RpcPeer;
+  readonly #threads: Threads;
+  readonly #explain: (error: JsonObject) => ReinsError;
+  #turn: OpenTurn | undefined;
+
+  constructor(rpc: RpcPeer, threads: Threads, explain: (error: JsonObject) => ReinsError) {
+    this.#rpc = rpc;
+    this.#threads = threads;
+    this.#explain = explain;
+  }
+
+  get running(): boolean {
+    return this.#turn !== undefined;
+  }
+
+  async run(params: JsonObject): Promise<"completed" | "interrupted"> {
+    const turn: OpenTurn = { done: deferred(), stopping: false };
+    this.#turn = turn;
+    try {
+      await this.#rpc.request("turn/start", { ...params, threadId: this.#threads.mainId }, Number.POSITIVE_INFINITY);
+      return await turn.done.promise;
+    } finally {
+      this.#turn = undefined;
+    }
+  }
+
+  /** Sees each notification after the decoder has. */
+  watch(method: string, params: JsonObject): void {
+    const turn = this.#turn;
+    if (turn === undefined) return;
+    const thread = this.#threads.get(str(params.threadId));
+    // A turn can only be interrupted once it has started.
+    if (method === "turn/started" && turn.stopping) this.#stop(thread);
+    if (method === "thread/closed") Object.assign(thread, { turnId: undefined, expected: false });
+    else if (method !== "turn/completed") return;
+    if (method === "turn/completed" && thread.id === this.#threads.mainId) {
+      const { status, error } = obj(params.turn);
+      turn.ending = status === "completed" || status === "interrupted" ? status : this.#explain(obj(error));
+      if (typeof turn.ending !== "string") this.#stopAll(turn);
+    }
+    if (turn.ending === undefined || this.#threads.busy) return;
+    if (typeof turn.ending === "string") turn.done.resolve(turn.ending);
+    else turn.done.reject(turn.ending);
+  }
+
+  /** An interrupt leaves commands running, so this turn's are ended after it. Those of earlier turns stay. */
+  async interrupt(): Promise<void> {
+    const turn = this.#turn;
+    if (turn === undefined) return;
+    this.#stopAll(turn);
+    await turn.done.promise.catch(() => {});
+    await Promise.all(
+      this.#threads.all.filter(({ commands }) => commands.size > 0).map((thread) => this.#endCommands(thread)),
+    );
+  }
+
+  #stopAll(turn: OpenTurn): void {
+    turn.stopping = true;
+    for (const thread of this.#threads.all) this.#stop(thread);
+  }
+
+  #stop({ id: threadId, turnId }: Thread): void {
+    // It is an error if the turn has just ended by itself.
+    if (turnId !== undefined) this.#rpc.request("turn/interrupt", { threadId, turnId }).catch(() => {});
+  }
+
+  async #endCommands({ id: threadId, commands }: Thread): Promise<void> {
+    const { data } = await this.#rpc.request("thread/backgroundTerminals/list", { threadId });
+    for (const { itemId, processId } of objects(data)) {
+      if (commands.has(str(itemId) ?? ""))
+        await this.#rpc.request("thread/backgroundTerminals/terminate", { threadId, processId });
+    }
+  }
+}

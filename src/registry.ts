@@ -1,0 +1,28 @@
+import type { ClaudeOptions } from "./agents/claude/options.ts";
+import type { CodexOptions } from "./agents/codex/options.ts";
+import type { Driver } from "./core/driver.ts";
+import { ReinsError } from "./core/errors.ts";
+
+/** The agents that reins can drive, each with the type of its `native` option. */
+export interface NativeOptions {
+  claude: ClaudeOptions;
+  codex: CodexOptions;
+}
+
+/** A value for the `agent` option. */
+export type AgentName = keyof NativeOptions;
+
+const DRIVERS: { [Agent in AgentName]: () => Promise<{ driver: Driver }> } = {
+  claude: () => import("./agents/claude/driver.ts"),
+  codex: () => import("./agents/codex/driver.ts"),
+};
+
+export const AGENT_NAMES = Object.keys(DRIVERS) as AgentName[];
+
+/** Loads one driver and no other. Throws `invalid_options` for a name that is not in the table. */
+export async function loadDriver(agent: unknown): Promise<Driver> {
+  const known = AGENT_NAMES.find((name) => name === agent);
+  if (known !== undefined) return (await DRIVERS[known]()).driver;
+  const { oneOf, problemsWith } = await import("./core/schema.ts");
+  throw new ReinsError("invalid_options", problemsWith(oneOf(AGENT_NAMES), agent, ["agent"]).join(" "));
+}
