@@ -1,0 +1,91 @@
+import { randomBytes } from "node:crypto";
+import type { ModelCalls, ModelRequest, ScriptedAgent } from "../core/scripted.ts";
+import type { Reply } from "./providers/provider.ts";
+import type { ScriptCalls, ScriptStep } from "./script.ts";
+
+/** One conversation's place in its steps. */
+interface Track {
+  steps: readonly ScriptStep[];
+  index: number;
+  played: number;
+  followUps: NonNullable<ModelCalls["followUp"]>[];
+}
+
+const FREE = { inputTokens: 0, cachedInputTokens: 0, outputTokens: 0, reasoningTokens: 0 };
+const USUAL = { ...FREE, inputTokens: 100, outputTokens: 10 };
+
+function track(steps: readonly ScriptStep[]): Track {
+  return { steps, index: 0, played: 0, followUps: [] };
+}
+
+/** Chooses the reply to each request: the next step of the main script, or of the subagent that is asking. */
+export class Player {
+  readonly #main: Track;
+  readonly #subagents = new Map<string, Track>();
+
+  constructor(steps: readonly ScriptStep[]) {
+    this.#main = track(steps);
+  }
+
+  next(request: ModelRequest, agent: ScriptedAgent): { step: ScriptStep; reply: Reply } {
+    const aside = agent.sideReply?.(request);
+    if (aside !== undefined) return { step: {}, reply: reply(request, { text: aside, usage: FREE }, []) };
+
+    const asking = [...this.#subagents].findLast(([prompt]) => request.userTexts.some((text) => text.includes(prompt)));
+    const current = asking?.[1] ?? this.#main;
+    const followUps = current.followUps.splice(0).flatMap((followUp) => followUp(request) ?? []);
+    const step = followUps.length > 0 ? { usage: FREE } : advance(current);
+    const calls = [...followUps, ...[step, ...(step.calls ?? [])].flatMap((one) => this.#calls(one, agent, request))];
+    current.followUps = calls.flatMap(({ followUp }) => followUp ?? []);
+    return { step, reply: reply(request, step, calls) };
+  }
+
+  #calls(step: ScriptCalls, agent: ScriptedAgent, request: ModelRequest): ModelCalls[] {
+    const { shell, write, edit, read, subagent, question, tool } = step;
+    const lacks = (what: string): never => {
+      throw new Error(`The script has a ${what} step, and this agent has no tool for that.`);
+    };
+    if (subagent) this.#subagents.set(subagent.prompt, track(subagent.steps));
+    const [, server, name] = /^mcp__(.+?)__(.+)$/.exec(tool?.name ?? "") ?? [];
+    const calls = [
+      read !== undefined && agent.read(read, request),
+      write && agent.write(write.path, write.content, request),
+      edit && agent.edit(edit.path, edit.oldText, edit.newText, request),
+      shell !== undefined && agent.shell(shell, request),
+      subagent && (agent.subagent?.(subagent.prompt, subagent.background ?? false, request) ?? lacks("subagent")),
+      question && (agent.question?.(question.question, question.options, request) ?? lacks("question")),
+      tool &&
+        (server && name
+          ? agent.mcp(server, name, tool.input ?? {}, request)
+          : { name: tool.name, input: tool.input ?? {} }),
+    ];
+    return calls.filter((call) => typeof call === "object");
+  }
+}
+
+function advance(current: Track): ScriptStep {
+  const step = current.steps[current.index];
+  if (step === undefined) throw new Error(`The script has no step left: all ${current.steps.length} were played.`);
+  const times = step.times ?? (step.error ? "forever" : 1);
+  if (times !== "forever" && ++current.played >= times) [current.index, current.played] = [current.index + 1, 0];
+  return step;
+}
+
+function reply(request: ModelRequest, step: ScriptStep, calls: ModelCalls[]): Reply {
+  // Ids stay unique when a session is resumed against another server.
+  const id = randomBytes(8).toString("hex");
+  const { inputTokens, cachedInputTokens, outputTokens, reasoningTokens } = step.usage ?? {};
+  return {
+    id,
+    model: request.model,
+    thinking: step.thinking,
+    text: step.text,
+    calls: calls.map((call, index) => ({ ...call, id: `${id}${index}` })),
+    usage: {
+      inputTokens: inputTokens ?? USUAL.inputTokens,
+      cachedInputTokens: cachedInputTokens ?? 0,
+      outputTokens: outputTokens ?? USUAL.outputTokens,
+      reasoningTokens: reasoningTokens ?? 0,
+    },
+  };
+}

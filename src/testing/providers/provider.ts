@@ -1,0 +1,51 @@
+import type { JsonObject } from "../../core/json.ts";
+import type { ModelCall, ModelRequest } from "../../core/scripted.ts";
+
+/** What the model says, before it is put in a provider's format. */
+export interface Reply {
+  id: string;
+  model: string;
+  thinking: string | undefined;
+  text: string | undefined;
+  calls: (ModelCall & { id: string })[];
+  usage: { inputTokens: number; cachedInputTokens: number; outputTokens: number; reasoningTokens: number };
+}
+
+/** One server-sent event. */
+export interface Chunk {
+  event?: string;
+  data: JsonObject | string;
+  /** It carries a piece of text or thinking. A fault strikes after the last of these. */
+  isDelta?: boolean;
+}
+
+/** One provider's API. */
+export interface Provider {
+  /** The paths of its requests for a reply. */
+  readonly path: RegExp;
+  read(
+    body: JsonObject,
+    path: string,
+  ): Pick<ModelRequest, "model" | "tools" | "userTexts" | "toolResults"> & { streams: boolean };
+  stream(reply: Reply): Chunk[];
+  whole(reply: Reply): JsonObject;
+  error(status: number, message: string): JsonObject;
+}
+
+/** Cuts text into words, as a model streams it. Long text is cut into at most about 200 pieces. */
+export function pieces(text: string | undefined): string[] {
+  const least = Math.ceil((text?.length ?? 0) / 200) || 1;
+  return text?.match(new RegExp(`[^]{1,${least}}\\S{0,40}\\s?`, "gu")) ?? [];
+}
+
+export function argumentText({ input }: ModelCall): string {
+  return typeof input === "string" ? input : JSON.stringify(input);
+}
+
+/** The error body that both of OpenAI's APIs use. */
+export function openAiError(status: number, message: string): JsonObject {
+  const codes: Record<number, string> = { 401: "invalid_api_key", 404: "model_not_found", 429: "rate_limit_exceeded" };
+  return {
+    error: { message, type: status >= 500 ? "server_error" : "invalid_request_error", code: codes[status] ?? null },
+  };
+}

@@ -1,0 +1,116 @@
+import { mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { text } from "node:stream/consumers";
+import { messageOf, ReinsError } from "../core/errors.ts";
+import { parseObject } from "../core/json.ts";
+import type { ModelRequest, ScriptedAgent } from "../core/scripted.ts";
+import { type AgentName, loadDriver } from "../registry.ts";
+import { listenOnLoopback } from "../wire/loopback.ts";
+import { Player } from "./player.ts";
+import { anthropic } from "./providers/anthropic.ts";
+import { chat } from "./providers/chat.ts";
+import { google } from "./providers/google.ts";
+import { responses } from "./providers/responses.ts";
+import { respond, sendJson } from "./respond.ts";
+import { checkScript, type ScriptStep } from "./script.ts";
+
+const PROVIDERS = [anthropic, responses, chat, google];
+const API_KEY = "scripted-model-api-key";
+
+/** Session options that point an agent at the scripted model, and at nothing of the user's. */
+export interface ScriptedOptions<Agent extends AgentName = AgentName> {
+  agent: Agent;
+  model: string;
+  /** A scratch `HOME`, the host's `PATH`, and the agent's own variables. It also serves to run `reins` itself. */
+  env: Record<string, string> & { HOME: string };
+  inheritEnv: false;
+}
+
+/** A model server on loopback that plays a script to real agent CLIs. */
+export interface ScriptedModel extends AsyncDisposable {
+  /** Every request for a reply so far, in order. */
+  readonly requests: readonly ModelRequest[];
+  /** Sets an agent up in a scratch HOME. Each call gives the same one, so sessions can be resumed. */
+  options<Agent extends AgentName>(agent: Agent): Promise<ScriptedOptions<Agent>>;
+  /** Replaces the steps that are left. */
+  play(script: readonly ScriptStep[]): void;
+  /** Stops listening, as an endpoint that is down. The scratch HOMEs stay. */
+  disconnect(): Promise<void>;
+  /** Stops the server, and removes the scratch HOMEs. */
+  close(): Promise<void>;
+}
+
+/** Starts a scripted model. Each request gets the next step, and one too many gets an HTTP 400 that says so. */
+export async function startScriptedModel(script: readonly ScriptStep[] = []): Promise<ScriptedModel> {
+  checkScript(script);
+  let player = new Player(script);
+  const requests: ModelRequest[] = [];
+  const agents = new Map<string, ScriptedAgent>();
+  const setUps = new Map<string, Promise<ScriptedOptions>>();
+  const root = await realpath(await mkdtemp(join(tmpdir(), "scripted-model-")));
+
+  const server = await listenOnLoopback(async (incoming, response, signal) => {
+    // The first segment of the path names the agent, which decides the names of the tools.
+    const path = incoming.url?.split("?")[0] ?? "";
+    const agent = agents.get(path.split("/")[1] ?? "");
+    const provider = PROVIDERS.find((one) => one.path.test(path));
+    const raw = await text(incoming);
+    const body = parseObject(raw);
+    if (/count_?tokens$/i.test(path)) return sendJson(response, 200, { input_tokens: 1, totalTokens: 1 });
+    if (!agent || !provider || !body)
+      return sendJson(response, 404, { error: { message: `Nothing is scripted at ${path}` } });
+
+    const { streams, ...facts } = provider.read(body, path);
+    const request = { raw, body, headers: incoming.headers, ...facts };
+    requests.push(request);
+    let played: ReturnType<Player["next"]>;
+    try {
+      played = player.next(request, agent);
+    } catch (error) {
+      return sendJson(response, 400, provider.error(400, messageOf(error)));
+    }
+    await respond(response, played, { provider, streams, signal });
+  });
+
+  async function setUp(agent: AgentName): Promise<ScriptedOptions> {
+    const scripted = await (await loadDriver(agent)).scripted?.();
+    if (scripted === undefined)
+      throw new ReinsError("unsupported", `The scripted model cannot set up the agent "${agent}".`);
+    agents.set(agent, scripted);
+    const home = join(root, agent);
+    const { files, env } = scripted.setUp({ url: `${server.url}/${agent}`, home, apiKey: API_KEY });
+    await mkdir(home);
+    for (const [name, content] of Object.entries(files)) {
+      await mkdir(dirname(join(home, name)), { recursive: true });
+      await writeFile(join(home, name), content);
+    }
+    return {
+      agent,
+      model: scripted.models[0],
+      env: { PATH: process.env.PATH ?? "", ...env, HOME: home },
+      inheritEnv: false,
+    };
+  }
+
+  async function close(): Promise<void> {
+    await server.close();
+    await rm(root, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  return {
+    requests,
+    async options<Agent extends AgentName>(agent: Agent) {
+      const ready = setUps.get(agent) ?? setUp(agent);
+      setUps.set(agent, ready);
+      return structuredClone(await ready) as ScriptedOptions<Agent>;
+    },
+    play(next) {
+      checkScript(next);
+      player = new Player(next);
+    },
+    disconnect: server.close,
+    close,
+    [Symbol.asyncDispose]: close,
+  };
+}

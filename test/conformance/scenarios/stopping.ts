@@ -1,0 +1,107 @@
+import { readdirSync } from "node:fs";
+import { expect } from "vitest";
+import { collect, isAlive, scratch, until } from "../../support/bench.ts";
+import { bystander, descendants, FAMILY_SCRIPT, familyPids, startHost } from "../../support/processes.ts";
+
+const HOLD = [{ shell: "./family.sh" }, { text: "Too late.", times: "forever" }];
+const HANG = [{ text: "Half an answer", fault: "hang", times: "forever" }];
+
+export const stopping = {
+  async "interrupt stops the running command, the session goes on, and close leaves nothing"(t) {
+    t.write({ "family.sh": FAMILY_SCRIPT });
+    const session = await t.start();
+    t.model.play(HOLD);
+    const turn = session.send("Go on.");
+    const pids = await familyPids(t.cwd);
+    const stranger = bystander();
+    await turn.interrupt();
+    const { result, of } = await collect(turn);
+    expect(result).toMatchObject({ status: "interrupted", warnings: [] });
+    expect(of("tool_result")).toMatchObject([{ tool: "bash", isError: true }]);
+    await until(() => !isAlive(pids[0]));
+
+    expect((await t.turn(session, [{ text: "Back again." }])).result.messages).toEqual(["Back again."]);
+    await session.close();
+    expect(pids.filter(isAlive)).toEqual([]);
+    expect(isAlive(stranger)).toBe(true);
+  },
+
+  async "keeps turns in step through every way of stopping one"(t) {
+    const session = await t.start();
+    const answers = async (text) => expect((await t.turn(session, [{ text }])).result.messages).toEqual([text]);
+
+    t.model.play(HANG);
+    const left = session.send("Leave the loop.");
+    for await (const event of left) if (event.type === "text_delta") break;
+    expect(await left.result).toMatchObject({ status: "interrupted", text: expect.stringContaining("Half") });
+    await answers("After the break.");
+
+    t.model.play(HANG);
+    const old = session.send("Interrupt, and send at once.");
+    let next;
+    await collect(old, (event) => {
+      if (event.type !== "text_delta" || next) return;
+      expect(() => session.send("Too early.")).toThrow(expect.objectContaining({ code: "turn_in_progress" }));
+      t.model.play([{ text: "The new answer." }]);
+      void old.interrupt();
+      next = session.send("The new prompt.");
+    });
+    expect((await collect(next)).result).toMatchObject({ status: "completed", messages: ["The new answer."] });
+
+    for (const pause of [0, 5]) {
+      t.model.play(HANG);
+      const early = session.send("Interrupt before the model is reached.");
+      await new Promise((resolve) => setTimeout(resolve, pause));
+      await early.interrupt();
+      expect(await early.result).toMatchObject({ status: "interrupted", warnings: [] });
+      await answers("After an early interrupt.");
+    }
+
+    t.model.play(HANG);
+    const abort = new AbortController();
+    const aborted = await collect(
+      session.send("Abort.", { signal: abort.signal }),
+      ({ type }) => type === "text_delta" && abort.abort(),
+    );
+    expect(aborted.error).toMatchObject({ code: "aborted", result: { status: "failed" } });
+    expect((await t.attempt(session, HANG, "Time out.", { timeoutMs: 700 })).error.code).toBe("timeout");
+    await answers("After them all.");
+  },
+
+  async "times out on a silent model, but not on a slow tool"(t) {
+    const session = await t.start({ timeouts: { idleMs: 6000 } });
+    await t.turn(session, [{ shell: "sleep 7" }, { text: "Slept." }]);
+    expect((await t.attempt(session, HANG)).error).toMatchObject({
+      code: "timeout",
+      message: expect.stringContaining("silent"),
+    });
+  },
+
+  async "leaves no process and no private file when the host is killed"(t) {
+    t.write({ "family.sh": FAMILY_SCRIPT });
+    t.model.play(HOLD);
+    const temporary = scratch();
+    const host = startHost(t.options(t.able("systemPrompt") ? { systemPrompt: "Be brief." } : {}), temporary);
+    const pids = [...(await familyPids(t.cwd)), ...descendants(host.pid)];
+    const stranger = bystander();
+    host.kill("SIGKILL");
+    await until(() => !pids.some(isAlive));
+    expect(readdirSync(temporary)).toEqual([]);
+    expect(isAlive(stranger)).toBe(true);
+  },
+
+  async "reports an agent that is killed as agent_crashed, and ends what it started"(t) {
+    t.write({ "family.sh": FAMILY_SCRIPT });
+    const session = await t.start();
+    t.model.play(HOLD);
+    const turn = session.send("Go on.");
+    const pids = await familyPids(t.cwd);
+    // The agent is the child of this process that the command descends from.
+    const agent = descendants(process.pid).find((pid) => descendants(pid).includes(pids[0]));
+    process.kill(agent, "SIGKILL");
+    expect((await collect(turn)).error.code).toBe("agent_crashed");
+    expect((await session.closed).code).toBe("agent_crashed");
+    expect(pids.filter(isAlive)).toEqual([]);
+    expect(() => session.send("Again.")).toThrow(expect.objectContaining({ code: "session_closed" }));
+  },
+};

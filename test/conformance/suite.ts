@@ -1,0 +1,82 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { agentsBin } from "../../scripts/commands.mjs";
+import { loadDriver } from "../../src/registry.ts";
+import { listenOnLoopback } from "../../src/wire/loopback.ts";
+import { realAgent } from "../support/bench.ts";
+import { controls } from "./scenarios/controls.ts";
+import { failures } from "./scenarios/failures.ts";
+import { gate } from "./scenarios/gate.ts";
+import { policy } from "./scenarios/policy.ts";
+import { stopping } from "./scenarios/stopping.ts";
+import { turns } from "./scenarios/turns.ts";
+import { userRequests } from "./scenarios/user-requests.ts";
+
+const GROUPS = { turns, controls, stopping, failures, gate, policy, "user requests": userRequests };
+const PROBE_SERVER = fileURLToPath(new URL("../fixtures/probe-server.mjs", import.meta.url));
+
+/** A web page on loopback that counts its visits. */
+async function page(text) {
+  let visits = 0;
+  const server = await listenOnLoopback(async (_request, response) => {
+    visits++;
+    response.writeHead(200, { "content-type": "text/plain" }).end(text);
+  });
+  onTestFinished(server.close);
+  return { url: server.url, visits: () => visits };
+}
+
+/**
+ * Runs every scenario on one real CLI. A scenario never asks which agent it has: it asks `t.can(capability)`,
+ * and must then show either the capability or its refusal. The last test checks that each one was asked about.
+ *
+ * `particulars` holds what only this agent's own files and words can say:
+ * - `permissiveProject`: project files that allow everything.
+ * - `plantedProject(run)`: project files that try to run code in every way that the agent offers.
+ *   `run(name)` gives the path of an executable that leaves a mark of that name.
+ * - `trust(t)`: makes the user's own settings trust the project, where the agent has such a thing.
+ * - `command(text)`: project files that define `/greet`, whose prompt is the text.
+ * - `control`: a harmless request of its protocol, as `[method, params]`, or a function from the session to one.
+ * - `nativeMode`: one of its own modes in which it does not edit unasked.
+ * - `webCalls(url)`: its calls that fetch the URL or search, as script steps. `webTools`: all their names.
+ * - `userMcpServer(t, command, args)`: registers a stdio server called `probe` in the user's own settings.
+ * - `dialog`: `{ kind, steps, options }` that make it show a dialog.
+ * - `patient(options)`: the options with the agent's own retry settings in place of the scripted ones.
+ * - `adjust(options)`: changes to every session's options, such as a cache that tests share.
+ */
+export async function conformance(agent, particulars) {
+  const driver = await loadDriver(agent);
+  const { capabilities, program } = driver;
+  const proven = new Set();
+
+  beforeAll(() => {
+    expect(existsSync(join(agentsBin, program.binary)), `${program.binary} is not installed: run npm test`).toBe(true);
+  });
+
+  for (const [group, scenarios] of Object.entries(GROUPS)) {
+    describe(group, () => {
+      for (const [title, scenario] of Object.entries(scenarios)) {
+        test(title, async () => {
+          const asked = [];
+          const can = (capability) => {
+            asked.push(capability);
+            return capabilities[capability].supported;
+          };
+          const { models } = await driver.scripted();
+          // `able` asks without claiming to prove anything, for a scenario that only leans on a capability.
+          const able = (capability) => capabilities[capability].supported;
+          const t = { ...(await realAgent(agent, particulars.adjust)), can, able, models, program, particulars, page };
+          t.addProbeServer = () => particulars.userMcpServer(t, process.execPath, [PROBE_SERVER]);
+          await scenario(t);
+          for (const capability of asked) proven.add(capability);
+        });
+      }
+    });
+  }
+
+  test("every capability, and every gap, was shown by a scenario that passed", () => {
+    expect([...proven].sort()).toEqual(Object.keys(capabilities).sort());
+  });
+}

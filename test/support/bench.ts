@@ -1,0 +1,137 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { expect, onTestFinished, vi } from "vitest";
+import { startSession } from "../../src/index.ts";
+import { startScriptedModel } from "../../src/testing/index.ts";
+
+/** A folder that is removed after the test. */
+export function scratch(files = {}) {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "test-")));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  writeFiles(folder, files);
+  return folder;
+}
+
+export function writeFiles(folder, files) {
+  for (const [name, content] of Object.entries(files)) {
+    const path = resolve(folder, name);
+    const text = typeof content === "string" ? content : JSON.stringify(content);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
+  }
+}
+
+export function git(cwd, ...args) {
+  const identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
+  return execFileSync("git", [...identity, ...args], {
+    cwd,
+    env: { PATH: process.env.PATH },
+    encoding: "utf8",
+    stdio: "pipe",
+  });
+}
+
+/** Waits for a condition. The limit only ends a failing test: no test passes or fails by its speed. */
+export function until(condition, timeout = 60_000) {
+  return vi.waitUntil(condition, { timeout, interval: 25 });
+}
+
+export function isAlive(pid) {
+  try {
+    return !execFileSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" })
+      .trim()
+      .startsWith("Z");
+  } catch {
+    return false;
+  }
+}
+
+/** Reads a turn to its end, and checks what holds for every turn. */
+export async function collect(turn, onEvent = (_event) => {}) {
+  const events = [];
+  let error;
+  try {
+    for await (const event of turn) {
+      events.push(event);
+      await onEvent(event);
+    }
+  } catch (thrown) {
+    if (thrown.name !== "ReinsError") throw thrown;
+    error = thrown;
+  }
+  const of = (type) => events.filter((event) => event.type === type);
+  const { result } = events.at(-1);
+  expect(of("result")).toEqual([events.at(-1)]);
+  expect(await turn.result.catch((thrown) => thrown)).toBe(error ?? result);
+  const ids = (type) =>
+    of(type)
+      .map(({ callId }) => callId)
+      .sort();
+  expect(ids("tool_result")).toEqual(ids("tool_call"));
+  return { events, of, result, error };
+}
+
+/** The error that a promise rejects with. */
+export function failureOf(promise) {
+  return promise.then(
+    () => expect.unreachable("It should have failed"),
+    (error) => error,
+  );
+}
+
+/** A real agent CLI, a scripted model for it, and an empty git project to work in. All are removed after the test. */
+export async function realAgent(agent, adjust = (options) => options) {
+  const outside = scratch();
+  const cwd = join(outside, "project");
+  mkdirSync(cwd);
+  git(cwd, "init", "-q");
+  const model = await startScriptedModel();
+  const base = await adjust(await model.options(agent));
+  const sessions = [];
+  onTestFinished(async () => {
+    await Promise.all(sessions.map((session) => session.close()));
+    await model.close();
+  });
+
+  const options = (more = {}) => ({
+    ...base,
+    cwd,
+    permissions: { mode: "allow-all" },
+    ...more,
+    env: { ...base.env, ...more.env },
+  });
+  return {
+    agent,
+    model,
+    cwd,
+    /** A folder beside the project. */
+    outside,
+    home: base.env.HOME,
+    options,
+    async start(more) {
+      const session = await startSession(options(more));
+      sessions.push(session);
+      return session;
+    },
+    /** Plays the steps for one turn, whatever its ending. */
+    attempt(session, steps, prompt = "Go on.", sendOptions = {}) {
+      model.play(steps);
+      return collect(session.send(prompt, sendOptions));
+    },
+    /** Plays the steps for one turn, which must complete. */
+    async turn(...args) {
+      const turn = await this.attempt(...args);
+      if (turn.error) throw turn.error;
+      expect(turn.result.status).toBe("completed");
+      return turn;
+    },
+    write: (files) => writeFiles(cwd, files),
+    has: (name) => existsSync(resolve(cwd, name)),
+    read: (name) => readFileSync(resolve(cwd, name), "utf8"),
+    lastRequest: () => model.requests.at(-1),
+    /** Whether any request to the model held this text. */
+    modelSaw: (text) => model.requests.some(({ raw }) => raw.includes(JSON.stringify(text).slice(1, -1))),
+  };
+}

@@ -1,0 +1,47 @@
+import { execFileSync, spawn } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { until } from "./bench.ts";
+
+/** A script that starts a background child and one in a session of its own, then waits. It lists all three in `pids`. */
+export const FAMILY_SCRIPT = `#!/bin/sh
+sleep 600 &
+background=$!
+detached=$("${process.execPath}" -p 'const c = require("child_process").spawn("sleep", ["600"], { detached: true, stdio: "ignore" }); c.unref(); String(c.pid)')
+echo "$$ $background $detached" > pids.tmp && mv pids.tmp pids
+wait
+`;
+
+/** Waits for FAMILY_SCRIPT, and returns the ids of the command, its background child and its detached child. */
+export async function familyPids(cwd) {
+  await until(() => existsSync(join(cwd, "pids")));
+  return readFileSync(join(cwd, "pids"), "utf8").trim().split(" ").map(Number);
+}
+
+/** Every process below `pid`. */
+export function descendants(pid) {
+  const rows = execFileSync("ps", ["-axo", "pid=,ppid="], { encoding: "utf8" }).trim().split("\n");
+  const pairs = rows.map((row) => row.trim().split(/\s+/).map(Number));
+  const found = [pid];
+  for (const parent of found) found.push(...pairs.filter((pair) => pair[1] === parent).map((pair) => pair[0]));
+  return found.slice(1);
+}
+
+/** Starts a process that has nothing to do with any agent. */
+export function bystander() {
+  const child = spawn("sleep", ["600"], { detached: true, stdio: "ignore", env: { PATH: process.env.PATH } });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  return child.pid;
+}
+
+/** Runs one turn in a separate host process, which keeps its private files in `temporary`. */
+export function startHost(options, temporary) {
+  const program = new URL("../fixtures/host.mjs", import.meta.url).pathname;
+  const host = spawn(process.execPath, [program, JSON.stringify(options)], {
+    env: { TMPDIR: temporary },
+    stdio: ["ignore", "inherit", "inherit"],
+  });
+  onTestFinished(() => void host.kill("SIGKILL"));
+  return host;
+}
