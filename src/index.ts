@@ -10,6 +10,7 @@ export type { Capabilities, Capability } from "./core/capabilities.ts";
 export type { ModelInfo } from "./core/driver.ts";
 export { type ErrorCode, type ErrorDetails, ReinsError } from "./core/errors.ts";
 export type { AgentEvent } from "./core/events.ts";
+export type { HookCall, HookContext, HookReturn, HookSettings, Hooks } from "./core/hooks.ts";
 export type { CommonOptions, Effort, SendOptions, Timeouts } from "./core/options.ts";
 export type {
   DecidedBy,
@@ -38,6 +39,6 @@ export {
   type Health,
   listModels,
 } from "./inspection.ts";
-export type { AgentName, NativeOptions } from "./registry.ts";
+export { type AgentName, agentNames, type NativeOptions } from "./registry.ts";
 export type { Session, Turn } from "./session/api.ts";
 export { ask, type SessionOptions, startSession } from "./sessions.ts";

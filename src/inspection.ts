@@ -2,7 +2,7 @@ import type { Capabilities } from "./core/capabilities.ts";
 import type { ModelInfo } from "./core/driver.ts";
 import type { CommonOptions } from "./core/options.ts";
 import type { Failure } from "./core/result.ts";
-import { AGENT_NAMES, type AgentName, loadDriver } from "./registry.ts";
+import { type AgentName, agentNames, loadDriver } from "./registry.ts";
 import { open, type SessionOptions } from "./sessions.ts";
 
 /** What {@link detectAgents} found of one agent. */
@@ -42,7 +42,7 @@ export async function detectAgents(
 ): Promise<AgentInstallation[]> {
   const { findInstallation } = await import("./session/installation.ts");
   const found = await Promise.all(
-    AGENT_NAMES.map(async (agent) => {
+    agentNames.map(async (agent) => {
       const installation = await findInstallation(await loadDriver(agent), options);
       return installation ? [{ agent, ...installation }] : [];
     }),

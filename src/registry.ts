@@ -17,12 +17,13 @@ const DRIVERS: { [Agent in AgentName]: () => Promise<{ driver: Driver }> } = {
   codex: () => import("./agents/codex/driver.ts"),
 };
 
-export const AGENT_NAMES = Object.keys(DRIVERS) as AgentName[];
+/** Every value that the `agent` option takes. */
+export const agentNames: readonly AgentName[] = Object.freeze(Object.keys(DRIVERS) as AgentName[]);
 
 /** Loads one driver and no other. Throws `invalid_options` for a name that is not in the table. */
 export async function loadDriver(agent: unknown): Promise<Driver> {
-  const known = AGENT_NAMES.find((name) => name === agent);
+  const known = agentNames.find((name) => name === agent);
   if (known !== undefined) return (await DRIVERS[known]()).driver;
   const { oneOf, problemsWith } = await import("./core/schema.ts");
-  throw new ReinsError("invalid_options", problemsWith(oneOf(AGENT_NAMES), agent, ["agent"]).join(" "));
+  throw new ReinsError("invalid_options", problemsWith(oneOf(agentNames), agent, ["agent"]).join(" "));
 }

@@ -45,6 +45,8 @@ export interface ModelInfo {
 export interface Connection {
   /** Read afresh for every result, so a driver keeps it current. */
   readonly info: { sessionId: string; agentVersion?: string | undefined; model?: string | undefined };
+  /** The file in which the agent keeps this session in Claude Code's format, for hooks that read it. */
+  readonly transcriptPath?: string | undefined;
   /** Resolves once the agent has finished any work that it began by itself between turns. */
   ready?(): Promise<void>;
   /**
@@ -79,6 +81,10 @@ export interface Driver<Native = unknown> {
   readonly nativeSchema?: ZodType;
   /** The keys of `native` that set the agent's own permissions, and so make `native` the default mode. */
   readonly nativePermissionKeys?: readonly string[];
+  /** Its tools already have the names and shapes that `hookSettings` hooks expect, so they are passed on as they are. */
+  readonly hasHookFormatTools?: boolean;
+  /** The files of that format whose hooks it runs itself, relative to the project or the home folder. */
+  readonly hookFiles?: readonly string[];
   /** Recognises an exit during start-up from the end of the agent's output. */
   explainExit?(output: string, options: DriverOptions<Native>): ReinsError | undefined;
   /** Launches the agent. Resolves once the gate is proven to be in place and the session's id is known. */

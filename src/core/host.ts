@@ -14,7 +14,15 @@ export type DriverEvent =
   | Exclude<AgentEvent, { type: `tool_${string}` | "session_started" | "file_changed" | "permission" | "result" }>
   | Omit<EventOf<"session_started">, "agent">
   | ({ type: "tool_call" } & NativeCall)
-  | { type: "tool_result"; callId: string; output: string; isError: boolean; changes?: FileChange[] | undefined }
+  | {
+      type: "tool_result";
+      callId: string;
+      output: string;
+      isError: boolean;
+      changes?: FileChange[] | undefined;
+      /** The structured result, from an agent with `hasHookFormatTools`. */
+      detail?: unknown;
+    }
   /** The agent's own rules refused the call. */
   | { type: "tool_refused"; callId: string; reason: string };
 

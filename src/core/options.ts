@@ -1,4 +1,5 @@
 import type { AgentEvent } from "./events.ts";
+import type { HookSettings, Hooks } from "./hooks.ts";
 import type { PermissionDecision, PermissionRequest, Permissions } from "./permissions.ts";
 import type {
   Answers,
@@ -24,6 +25,8 @@ export interface Timeouts {
   turnMs?: number | undefined;
   /** For each answer from `onPermission`, `onQuestion`, `onElicitation` and `onDialog`. Default: none. */
   permissionMs?: number | undefined;
+  /** For each hook without a `timeout` of its own. Default: 10 minutes, and 10 seconds at the end of a session. */
+  hookMs?: number | undefined;
 }
 
 /** The options that mean the same on every agent. Where one is left out, the agent's own settings apply. */
@@ -49,6 +52,9 @@ export interface CommonOptions {
   permissions?: Permissions | undefined;
   /** Decides the calls that the policy leaves open. Without it they are denied. */
   onPermission?: ((request: PermissionRequest) => PermissionDecision | Promise<PermissionDecision>) | undefined;
+  hooks?: Hooks | undefined;
+  /** Hooks in Claude Code's format, which reins runs on every agent. A relative path starts at the current directory. */
+  hookSettings?: HookSettings | readonly HookSettings[] | undefined;
   /** `false` keeps the checkout's own hooks, plugins, extensions and servers from running. The default under `read-only`. */
   trustProject?: boolean | undefined;
   /** Answers the agent's questions. Returning `undefined`, or having no handler, declines. */

@@ -50,6 +50,20 @@ export class Supervisor {
     return this.#ended.promise;
   }
 
+  /** Like `ended`, but only for an exit, and without waiting for output. */
+  get exited(): Promise<string> {
+    return this.#exited.promise;
+  }
+
+  get exitCode(): number | undefined {
+    return this.#child?.exitCode ?? undefined;
+  }
+
+  /** Whether the program, or anything that it started, still runs. */
+  hasSurvivors(): boolean {
+    return (this.#family?.find().length ?? 0) > 0;
+  }
+
   async privateFile(name: string, content: string): Promise<string> {
     this.#begin();
     const path = join(this.#folder, name);
@@ -86,6 +100,10 @@ export class Supervisor {
 
   write(text: string): void {
     if (this.#child?.stdin.writable) this.#child.stdin.write(text);
+  }
+
+  endInput(): void {
+    this.#child?.stdin.end();
   }
 
   setPaused(paused: boolean): void {

@@ -2,6 +2,7 @@ import type { AgentEvent, EventOf } from "../core/events.ts";
 import type { DriverEvent } from "../core/host.ts";
 import type { DecidedBy } from "../core/permissions.ts";
 import { absolutePath, describeCall, type NativeCall, type ToolCall } from "../core/tool-table.ts";
+import type { HookRunner } from "./hook-runner.ts";
 import type { Plan } from "./plan.ts";
 
 export interface CallEntry {
@@ -15,10 +16,12 @@ export interface CallEntry {
 export class CallLedger {
   readonly #plan: Plan;
   readonly #publish: (event: AgentEvent) => void;
+  readonly #hooks: HookRunner;
   readonly #entries = new Map<string, CallEntry>();
   readonly #running = new Set<CallEntry>();
 
-  constructor(plan: Plan, publish: (event: AgentEvent) => void) {
+  constructor(plan: Plan, publish: (event: AgentEvent) => void, hooks: HookRunner) {
+    this.#hooks = hooks;
     this.#plan = plan;
     this.#publish = publish;
   }
@@ -61,7 +64,7 @@ export class CallLedger {
   }
 
   /** Takes the agent's result. One for a call that is unknown or finished is dropped, and its frame shows as `native`. */
-  close({ callId, output, isError, changes = [] }: Extract<DriverEvent, { type: "tool_result" }>): void {
+  close({ callId, output, isError, detail, changes = [] }: Extract<DriverEvent, { type: "tool_result" }>): void {
     const entry = this.#entries.get(callId);
     if (entry === undefined || entry.finished) return;
     const { tool, nativeTool, parentCallId } = entry.call;
@@ -75,6 +78,7 @@ export class CallLedger {
       const path = absolutePath(change.path, this.#plan.places);
       this.#publish({ type: "file_changed", callId, ...change, path, parentCallId });
     }
+    this.#hooks.afterTool({ point: "afterTool", call: entry.call, output, isError, detail });
   }
 
   /** Gives every open call its result, and forgets the turn's calls. */

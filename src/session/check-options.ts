@@ -4,10 +4,12 @@ import { problemsError } from "../core/errors.ts";
 import { type CommonOptions, EFFORTS, type SendOptions } from "../core/options.ts";
 import { MODES } from "../core/permissions.ts";
 import { callback, name, oneOf, plainText, problemsWith, strictObject } from "../core/schema.ts";
+import { hooksSchema } from "../hooks/functions.ts";
 
 const duration = z.custom((ms) => typeof ms === "number" && ms > 0, "must be a number of milliseconds above 0.");
 const signal = z.instanceof(AbortSignal, { error: "must be an AbortSignal." });
 const names = z.array(name);
+const hookSource = z.union([name, z.record(z.string(), z.unknown())]);
 
 export const modeSchema: z.ZodType = oneOf(MODES);
 
@@ -33,12 +35,22 @@ const commonShape = {
     bestEffort: z.boolean(),
   }).partial(),
   onPermission: callback,
+  hooks: hooksSchema,
+  hookSettings: z.union([hookSource, z.array(hookSource)], {
+    error: "must be a path, a settings object, or a list of those.",
+  }),
   trustProject: z.boolean(),
   onQuestion: callback,
   onElicitation: callback,
   onDialog: callback,
   dialogKinds: names,
-  timeouts: strictObject({ startMs: duration, idleMs: duration, turnMs: duration, permissionMs: duration }).partial(),
+  timeouts: strictObject({
+    startMs: duration,
+    idleMs: duration,
+    turnMs: duration,
+    permissionMs: duration,
+    hookMs: duration,
+  }).partial(),
   binary: name,
   args: z.array(plainText),
   // A spread of process.env is a plain object, and process.env itself is not.

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { messageOf } from "../core/errors.ts";
+import type { AgentEvent } from "../core/events.ts";
 import type { Deferral, GateContext, Verdict } from "../core/host.ts";
 import type { DecidedBy, PermissionDecision, ToolInput } from "../core/permissions.ts";
 import { oneOf, problemsWith, strictObject } from "../core/schema.ts";
@@ -7,6 +8,7 @@ import { type NativeCall, rewriteCall, type ToolCall } from "../core/tool-table.
 import { displayName, previewDiff, suggestRules } from "../gate/describe.ts";
 import type { CallEntry, CallLedger } from "./call-ledger.ts";
 import type { Caller } from "./caller.ts";
+import type { HookRunner } from "./hook-runner.ts";
 import { gap, type Plan } from "./plan.ts";
 
 type Outcome = { decision: "allow"; by: DecidedBy; call: ToolCall } | { decision: "defer"; call: ToolCall } | Denied;
@@ -28,19 +30,33 @@ const decisionSchema = strictObject({
 
 const WITHDRAWN: Denied = { decision: "deny", by: "agent", reason: "The call was withdrawn before it was decided." };
 
+interface GatekeeperParts {
+  plan: Plan;
+  ledger: CallLedger;
+  caller: Caller;
+  hooks: HookRunner;
+  publish(event: AgentEvent): void;
+  interruptTurn(): void;
+}
+
 /** The one function that every tool call passes before it runs. Whatever goes wrong in it is a denial. */
 export class Gatekeeper {
   readonly #plan: Plan;
   readonly #ledger: CallLedger;
   readonly #caller: Caller;
+  readonly #hooks: HookRunner;
+  readonly #publish: (event: AgentEvent) => void;
   readonly #interrupt: () => void;
   readonly #verdicts = new WeakMap<CallEntry, Promise<Verdict | Deferral>>();
+  #toldThatHooksCannotApprove = false;
 
-  constructor(plan: Plan, ledger: CallLedger, caller: Caller, interrupt: () => void) {
+  constructor({ plan, ledger, caller, hooks, publish, interruptTurn }: GatekeeperParts) {
     this.#plan = plan;
     this.#ledger = ledger;
     this.#caller = caller;
-    this.#interrupt = interrupt;
+    this.#hooks = hooks;
+    this.#publish = publish;
+    this.#interrupt = interruptTurn;
   }
 
   /** A repeated id is decided afresh: ids come from the model, and the input may differ. */
@@ -104,12 +120,26 @@ export class Gatekeeper {
     return { decision: outcome.decision, nativeInput: nativeInput === native.nativeInput ? undefined : nativeInput };
   }
 
-  async #decide(call: ToolCall, context: GateContext): Promise<Outcome> {
-    const denial = await this.#denial(call);
+  async #decide(original: ToolCall, context: GateContext): Promise<Outcome> {
+    const denial = await this.#denial(original);
     if (denial !== undefined) return denial;
+
+    const hooked = await this.#hooks.beforeTool(original, (call, { changes }) => this.#rewrite(call, changes, context));
+    if ("denial" in hooked) return { decision: "deny", by: "hook", reason: hooked.denial, interrupt: hooked.interrupt };
+    const { call } = hooked;
+    const denialOfChange = call === original ? undefined : await this.#denial(call);
+    if (denialOfChange !== undefined) return denialOfChange;
+
     const ruling = this.#plan.policy.ruling(call);
     if (ruling.decision === "deny") return ruling;
-    if (ruling.decision === "ask") return this.#ask(call, context);
+    if (ruling.decision === "ask" && hooked.approves && !this.#toldThatHooksCannotApprove) {
+      this.#toldThatHooksCannotApprove = true;
+      this.#publish({
+        type: "warning",
+        message: "A hook approved a call, but hooks can only deny or change one. Add an allow rule for it.",
+      });
+    }
+    if (ruling.decision === "ask" || hooked.ask) return this.#ask(call, context);
     return ruling.decision === "allow" && !context.agentRestricts ? { ...ruling, call } : { decision: "defer", call };
   }
 

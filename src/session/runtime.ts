@@ -1,9 +1,11 @@
 import { setMaxListeners } from "node:events";
+import type { Connection } from "../core/driver.ts";
 import { type ErrorCode, type ErrorDetails, ReinsError } from "../core/errors.ts";
 import type { AgentEvent } from "../core/events.ts";
 import type { DriverEvent, Host, LaunchRequest, SendFrame } from "../core/host.ts";
 import { compact } from "../core/json.ts";
 import { addUsage } from "../core/usage.ts";
+import type { SessionFacts } from "../hooks/hook.ts";
 import { loopbackWithoutProxy, withVariables } from "../process/environment.ts";
 import { Supervisor } from "../process/supervisor.ts";
 import { Tail } from "../process/tail.ts";
@@ -14,6 +16,8 @@ import { CallLedger } from "./call-ledger.ts";
 import { Caller } from "./caller.ts";
 import { EventStream } from "./event-stream.ts";
 import { Gatekeeper } from "./gatekeeper.ts";
+import { HookRunner } from "./hook-runner.ts";
+import type { LoadedHooks } from "./load-hooks.ts";
 import type { Plan } from "./plan.ts";
 import { Secrets } from "./secrets.ts";
 import { userRequests } from "./user-requests.ts";
@@ -28,7 +32,10 @@ export class Runtime {
   readonly ledger: CallLedger;
   readonly caller = new Caller();
   readonly backpressure: Backpressure;
+  readonly hooks: HookRunner;
   readonly host: Host;
+  /** Set once the driver has opened it. */
+  connection: Connection | undefined;
   /** Set by the running turn, for a denial that asks to end it. */
   interruptTurn: (() => void) | undefined;
   /** Set by the session, for a driver that can no longer reach its agent. */
@@ -38,14 +45,40 @@ export class Runtime {
   readonly #noise = new Tail();
   readonly #servers: Promise<LoopbackServer>[] = [];
 
-  constructor(plan: Plan) {
+  constructor(plan: Plan, hooks: LoadedHooks) {
     this.plan = plan;
     this.secrets = new Secrets(plan.driverOptions.env);
     this.events = new EventStream(plan.options, this.secrets);
     this.backpressure = new Backpressure((paused) => this.#supervisor.setPaused(paused));
     const publish = (event: AgentEvent): void => this.events.publish(event);
-    this.ledger = new CallLedger(plan, publish);
-    const gatekeeper = new Gatekeeper(plan, this.ledger, this.caller, () => this.interruptTurn?.());
+    const { options, places, policy } = plan;
+    const interruptTurn = (): void => this.interruptTurn?.();
+    const facts = (): SessionFacts => {
+      const { info, transcriptPath } = this.connection ?? {};
+      return {
+        sessionId: info?.sessionId ?? "",
+        agent: options.agent,
+        cwd: places.cwd,
+        mode: policy.mode,
+        transcriptPath,
+      };
+    };
+    this.hooks = new HookRunner(hooks, {
+      caller: this.caller,
+      timeoutMs: options.timeouts?.hookMs,
+      facts,
+      publish,
+      interruptTurn,
+    });
+    this.ledger = new CallLedger(plan, publish, this.hooks);
+    const gatekeeper = new Gatekeeper({
+      plan,
+      ledger: this.ledger,
+      caller: this.caller,
+      hooks: this.hooks,
+      publish,
+      interruptTurn,
+    });
     setMaxListeners(0, this.#ended.signal);
     this.host = {
       signal: this.#ended.signal,

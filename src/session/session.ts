@@ -172,6 +172,7 @@ export class LiveSession implements Session {
       runtime.abort(cause);
     }
     await runtime.release().catch(() => {});
+    await runtime.hooks.release({ point: "sessionEnd", cause: cause.code });
     this.#closed.resolve(cause);
   }
 }

@@ -1,6 +1,7 @@
 import type { Driver } from "../core/driver.ts";
 import { asReinsError, ReinsError } from "../core/errors.ts";
 import { after, inSeconds, onAbort, unlessAborted } from "../core/waiting.ts";
+import { loadHooks } from "./load-hooks.ts";
 import { type AnyOptions, planSession } from "./plan.ts";
 import { Runtime } from "./runtime.ts";
 import { LiveSession } from "./session.ts";
@@ -14,7 +15,8 @@ export async function openSession(
   moreProblems: readonly string[],
 ): Promise<LiveSession> {
   const plan = planSession(driver, options, moreProblems);
-  const runtime = new Runtime(plan);
+  const hooks = await loadHooks(plan);
+  const runtime = new Runtime(plan, hooks);
   const { host } = runtime;
   const { displayName } = driver;
   const { signal, timeouts: { startMs = DEFAULT_START_MS } = {} } = options;
@@ -34,13 +36,18 @@ export async function openSession(
 
   try {
     host.signal.throwIfAborted();
-    for (const message of plan.warnings) host.emit({ type: "warning", message });
+    for (const message of [...plan.warnings, ...hooks.warnings]) host.emit({ type: "warning", message });
     const connection = await unlessAborted(driver.open(plan.driverOptions, host), host.signal);
+    cancelTimer();
+    runtime.connection = connection;
+    await runtime.hooks.sessionStart(plan.driverOptions.history !== undefined);
+    host.signal.throwIfAborted();
     return new LiveSession(runtime, connection);
   } catch (thrown) {
     const error = asReinsError(thrown, "start_failed", `${displayName} could not be started`);
     runtime.abort(error);
     await runtime.release();
+    await runtime.hooks.release(runtime.connection && { point: "sessionEnd", cause: error.code });
     // A question that waits for its answer has no line end, so it is only read once the agent has stopped.
     throw error === late ? runtime.failure(late.code, late.message) : runtime.complete(error);
   } finally {

@@ -18,6 +18,7 @@ const DEFAULT_IDLE_MS = 10 * 60_000;
 const STOP_GRACE_MS = 5000;
 /** One refused request can be a token that needs refreshing. Agents go on retrying a bad key for minutes. */
 const MOST_AUTH_RETRIES = 2;
+const MOST_CONTINUATIONS = 5;
 const CLOSES_SESSION = new Set(["auth", "agent_crashed", "budget_exceeded"]);
 
 type Ending = "completed" | "interrupted" | ReinsError;
@@ -42,6 +43,8 @@ export class RunningTurn implements Turn {
   readonly #cleanUps: (() => void)[] = [];
   readonly #startedAt = performance.now();
   #state: "waiting" | "running" | "ended" = "waiting";
+  /** The prompt that the agent is working on. */
+  #prompted: Promise<"completed" | "interrupted"> | undefined;
   #retryingUntil = 0;
   #authRetries = 0;
 
@@ -91,36 +94,72 @@ export class RunningTurn implements Turn {
   }
 
   async #run(text: string, expand: boolean): Promise<void> {
-    const { runtime, connection, previous } = this.#context;
-    const { host, plan, events, caller, ledger, backpressure } = runtime;
+    const { runtime, previous } = this.#context;
+    const { plan, events, caller, ledger, hooks, backpressure } = runtime;
     const stopping = this.#stopping.signal;
     // Waiting also lets the caller attach its iterator before the first event.
     await previous;
     const { idleMs = DEFAULT_IDLE_MS } = plan.options.timeouts ?? {};
     const activity = {
       quietSince: () => Math.max(events.lastActivity, this.#retryingUntil),
-      excused: () => ledger.toolIsRunning || caller.busy || backpressure.paused,
+      excused: () => ledger.toolIsRunning || caller.busy || hooks.busy || backpressure.paused,
     };
     const silence = `${plan.driver.displayName} was silent for ${inSeconds(idleMs)}, which is the idle limit.`;
     this.#cleanUps.push(watchIdle(idleMs, activity, () => this.stop(runtime.failure("timeout", silence))));
 
-    let prompted: Promise<Ending> | undefined;
     let ending: Ending;
     try {
-      if (connection.ready) await unlessAborted(unlessAborted(connection.ready(), host.signal), stopping);
-      stopping.throwIfAborted();
-      host.signal.throwIfAborted();
+      await this.#agentIsReady();
       this.#begin();
-      const problem = expand ? gap(plan.driver, "expand") : undefined;
-      if (problem !== undefined) events.publish({ type: "warning", message: problem });
-      prompted = unlessAborted(connection.prompt({ text, expand: expand && problem === undefined }), host.signal);
-      ending = await unlessAborted(prompted, stopping);
+      ending = await this.#converse(text, expand);
     } catch (error) {
       ending = stopping.aborted ? stopping.reason : asReinsError(error, "turn_failed", "The turn failed");
-      if (stopping.aborted && prompted !== undefined) await backpressure.liftFor(this.#drain(prompted));
+      if (stopping.aborted && this.#prompted !== undefined) await backpressure.liftFor(this.#drain(this.#prompted));
     }
     if (this.#state === "waiting") this.#begin();
     await this.#finish(ending);
+  }
+
+  /** Waits for `work`, and throws as soon as the turn is stopped or the agent is gone. */
+  async #unlessStopped<Value>(work: Promise<Value>): Promise<Value> {
+    const value = await unlessAborted(unlessAborted(work, this.#context.runtime.host.signal), this.#stopping.signal);
+    this.#stopping.signal.throwIfAborted();
+    return value;
+  }
+
+  #agentIsReady(): Promise<void> {
+    return this.#unlessStopped(this.#context.connection.ready?.() ?? Promise.resolve());
+  }
+
+  /** Sends the prompt, and then each reason for which a hook sends the agent back to work. */
+  async #converse(text: string, expand: boolean): Promise<"completed" | "interrupted"> {
+    const { runtime, connection } = this.#context;
+    const { host, plan, events, hooks } = runtime;
+    const problem = expand ? gap(plan.driver, "expand") : undefined;
+    if (problem !== undefined) events.publish({ type: "warning", message: problem });
+    const checked = await this.#unlessStopped(hooks.prompt(text));
+    if ("refusal" in checked) throw new ReinsError("turn_failed", `A hook refused the prompt: ${checked.refusal}`);
+
+    let prompt = { text: checked.text, expand: expand && problem === undefined };
+    for (let continuations = 0; ; continuations++) {
+      this.#prompted = unlessAborted(connection.prompt(prompt), host.signal);
+      const ending = await unlessAborted(this.#prompted, this.#stopping.signal);
+      this.#prompted = undefined;
+      if (ending === "interrupted") return ending;
+      // The answer is in, so an agent that exits now does not fail the turn.
+      const feedback = await unlessAborted(
+        hooks.turnEnd(this.#tally.summary().text, continuations),
+        this.#stopping.signal,
+      );
+      if (feedback === undefined) return ending;
+      if (continuations === MOST_CONTINUATIONS) {
+        const message = `Hooks have sent the agent back ${MOST_CONTINUATIONS} times, so the turn ends without this: ${feedback}`;
+        events.publish({ type: "warning", message });
+        return ending;
+      }
+      await this.#agentIsReady();
+      prompt = { text: feedback, expand: false };
+    }
   }
 
   #begin(): void {
@@ -161,6 +200,7 @@ export class RunningTurn implements Turn {
     caller.refuseAll();
     // Lets withdrawn requests report their denials inside this turn.
     if (waited) await new Promise(setImmediate);
+    await runtime.hooks.endTurn();
     this.#state = "ended";
     for (const block of this.#tally.unfinishedBlocks()) events.publish(block);
     ledger.endTurn();

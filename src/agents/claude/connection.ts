@@ -37,11 +37,14 @@ export async function connect(options: DriverOptions<ClaudeOptions>, host: Host)
   );
   const interrupt = async (): Promise<void> => void (await control.request("interrupt", { cancel_queued: true }));
   const refused = deferred<never>();
+  let transcriptPath: string | undefined;
 
   control.send = await host.launch({
     args: [...PROTOCOL, ...(await sessionArgs(options, host, newId))],
     env: { CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: "1" },
     onFrame(frame) {
+      if (frame.type === "control_request")
+        transcriptPath = str(obj(obj(frame.request).input).transcript_path) ?? transcriptPath;
       if (frame.type !== "stream_event" && control.receive(frame)) return;
       decoder.decode(frame);
       if (frame.startup_failure_reason !== undefined) refused.reject(startFailure(frame, options));
@@ -73,6 +76,9 @@ export async function connect(options: DriverOptions<ClaudeOptions>, host: Host)
 
   return {
     info,
+    get transcriptPath() {
+      return transcriptPath;
+    },
     ready: () => tracker.idle(),
     prompt({ text, expand }) {
       const uuid = randomUUID();

@@ -15,6 +15,8 @@ export const driver: Driver<ClaudeOptions> = {
     /^(CLAUDECODE|CLAUDE_PID|CLAUDE_EFFORT|CLAUDE_CODE_(CHILD_SESSION|SESSION_ID|SESSION_ATTENDED|ENTRYPOINT|EXECPATH|SSE_PORT|MESSAGING_\w+|SKIP_PROMPT_HISTORY))$/,
   nativeSchema,
   nativePermissionKeys: ["permissionMode", "allowedTools"],
+  hasHookFormatTools: true,
+  hookFiles: [".claude/settings.json", ".claude/settings.local.json"],
   explainExit: (output, { history, cwd }) =>
     history && /No conversation found|--resume requires a valid session/.test(output)
       ? sessionNotFound(history.id, cwd)

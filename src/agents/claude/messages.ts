@@ -30,6 +30,7 @@ export function toolResultEvents(message: JsonObject, detail: unknown): DriverEv
     callId: str(block.tool_use_id) ?? "",
     output: textOf(block.content).replace(/^<tool_use_error>(.*)<\/tool_use_error>$/s, "$1"),
     isError: block.is_error === true,
+    detail: results.length === 1 ? detail : undefined,
     changes: results.length === 1 ? changesIn(obj(detail)) : [],
   }));
 }
