@@ -1,0 +1,116 @@
+import { type Command, InvalidArgumentError, Option } from "@commander-js/extra-typings";
+
+/** The flags that choose and launch an agent. */
+export interface AgentFlags {
+  agent?: string;
+  model?: string;
+  cwd?: string;
+  binary?: string;
+  arg?: string[];
+  color?: boolean;
+  json?: boolean;
+}
+
+/** The flags of the commands that run a turn. */
+export interface TurnFlags extends AgentFlags {
+  effort?: string;
+  thinking?: boolean;
+  systemPrompt?: string;
+  appendSystemPrompt?: string;
+  prompt?: string;
+  promptFromStdin?: boolean;
+  expand?: boolean;
+  resume?: string;
+  continueSession?: boolean;
+  fork?: boolean;
+  fromPr?: string;
+  mode?: string;
+  readOnly?: boolean;
+  skipPermissions?: boolean;
+  trustProject?: boolean;
+  allow?: string[];
+  deny?: string[];
+  only?: string[];
+  writePath?: string[];
+  bestEffort?: boolean;
+  hooks?: string[];
+  timeout?: number;
+  idleTimeout?: number;
+  keepProcesses?: boolean;
+  footer?: boolean;
+  raw?: boolean;
+}
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+/** Reads seconds, and gives milliseconds. */
+export function seconds(text: string): number {
+  if (!(Number(text) > 0)) throw new InvalidArgumentError("Give a number of seconds above 0, such as 90 or 0.5.");
+  return Number(text) * 1000;
+}
+
+export function addOutputFlags(command: Command<unknown[]>, json: string): void {
+  command
+    .optionsGroup("Output:")
+    .option("--json", json)
+    .option("--color", "use colour even when piped")
+    .option("--no-color", "use no colour (also NO_COLOR)");
+}
+
+export function addAgentFlags(command: Command<unknown[]>): void {
+  command
+    .optionsGroup("Agent:")
+    .option("-a, --agent <name>", "which agent; see `reins doctor` (default: REINS_AGENT, or the only one installed)")
+    .option("-m, --model <name>", "which model; see `reins models`")
+    .option("--cwd <dir>", "the directory to work in")
+    .option("--binary <path>", "the agent's executable")
+    .option("--arg <word>", "one more argument for that executable; repeat for more", collect);
+}
+
+export function addTurnFlags(command: Command<unknown[]>): void {
+  addAgentFlags(command);
+  command
+    .option("--effort <level>", "minimal, low, medium, high, xhigh or max")
+    .option("--thinking", "ask the model to show its reasoning")
+    .option("--no-thinking", "ask it not to")
+    .optionsGroup("Prompt:")
+    .option("--prompt <text>", "the prompt, in place of the argument")
+    .option("--prompt-from-stdin", "read the prompt from stdin, or append stdin to it")
+    .option("--expand", "let the agent act on /commands and @files in the prompt")
+    .option("-s, --system-prompt <text>", "replace the system prompt")
+    .option("--append-system-prompt <text>", "add to the system prompt")
+    .optionsGroup("Session:")
+    .addOption(
+      new Option("--new-session", "start a new session (the default)").conflicts([
+        "resume",
+        "continueSession",
+        "fromPr",
+      ]),
+    )
+    .option("--resume <id>", "go on with an earlier session")
+    .option("--continue-session", "go on with the latest session in this directory")
+    .option("--fork", "go on in a copy of that session")
+    .option("--from-pr <number>", "go on with the Claude Code session linked to a pull request")
+    .optionsGroup("Permissions:")
+    .option(
+      "--mode <mode>",
+      "what runs without asking: read-only, ask, edit, allow-all or native (default: REINS_MODE, or ask)",
+    )
+    .addOption(new Option("--read-only", "the same as --mode read-only").conflicts(["mode", "skipPermissions"]))
+    .addOption(new Option("--skip-permissions", "the same as --mode allow-all").conflicts("mode"))
+    .option("--no-skip-permissions", "the same as --mode ask")
+    .option("--allow <rule>", "run these calls without asking, such as 'bash(npm test *)'; repeat for more", collect)
+    .option("--deny <rule>", "never run these calls, such as web_fetch; repeat for more", collect)
+    .option("--only <rule>", "deny every other call; repeat for more", collect)
+    .option("--write-path <path>", "deny edits anywhere else; repeat for more", collect)
+    .option("--hooks <file>", "run the hooks in a file of Claude Code's format, on any agent; repeat for more", collect)
+    .option("--trust-project", "let the checkout's own hooks, plugins and servers run")
+    .option("--no-trust-project", "keep them from running (the default under read-only)")
+    .option("--best-effort", "warn, rather than stop, if the agent cannot enforce a restriction")
+    .optionsGroup("Limits:")
+    .option("--timeout <seconds>", "fail if the turn takes longer", seconds)
+    .option("--idle-timeout <seconds>", "fail if the agent is silent for longer (default: 600)", seconds)
+    .option("--keep-processes", "leave running what the agent started, such as a server");
+}

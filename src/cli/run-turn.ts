@@ -1,0 +1,134 @@
+import { existsSync, realpathSync } from "node:fs";
+import {
+  type AgentEvent,
+  capabilities,
+  ReinsError,
+  type Session,
+  startSession,
+  type Turn,
+  type TurnResult,
+} from "../index.ts";
+import { EXIT, exitCodeOf, exitCodeOfFailure } from "./exit-codes.ts";
+import type { TurnFlags } from "./flags.ts";
+import { type Outputs, openOutputs } from "./output.ts";
+import { Person } from "./person.ts";
+import { Progress } from "./progress.ts";
+import { readPrompt, stdinHasData } from "./prompt.ts";
+import { turnOptions } from "./session-options.ts";
+import { transcriptView } from "./transcript-view.ts";
+import { answerView, aside, framesView, jsonLinesView, showNotice, streamView, type View } from "./views.ts";
+import { approvalAdvice, errorLine, footer, inFlags } from "./wording.ts";
+
+export type TurnCommand = "ask" | "stream" | "send" | "events";
+
+function viewFor(command: TurnCommand, flags: TurnFlags, outputs: Outputs, cwd: string): View {
+  if (command === "ask") return answerView(outputs, flags.json ?? false);
+  if (command === "events") return framesView(outputs);
+  if (flags.json) return jsonLinesView(outputs, flags.raw ?? false);
+  return command === "stream" ? streamView(outputs, cwd) : transcriptView(outputs, cwd);
+}
+
+/** Runs one turn for `ask`, `stream`, `send` or `events`, and returns the exit code. */
+export async function runTurn(command: TurnCommand, argument: string | undefined, flags: TurnFlags): Promise<number> {
+  const outputs = openOutputs(flags.color);
+  const { out, err } = outputs;
+  const cwd = existsSync(flags.cwd ?? ".") ? realpathSync(flags.cwd ?? ".") : "/";
+  const view = viewFor(command, flags, outputs, cwd);
+  const progress = new Progress(outputs, cwd);
+  const person = Person.at(outputs);
+  if (person) person.hold = () => progress.hold();
+
+  const abort = new AbortController();
+  let session: Session | undefined;
+  let turn: Turn | undefined;
+  let agent = flags.agent;
+  let readerLeft = false;
+  let stopping = false;
+  const stop = (): void => {
+    stopping = true;
+    if (turn) void turn.interrupt();
+    else abort.abort();
+  };
+  const onInterrupt = (): void => {
+    if (stopping) {
+      progress.hold();
+      // The process guard ends whatever is left.
+      process.exit(EXIT.interrupted);
+    }
+    progress.say("Stopping. Press Ctrl-C again to quit at once");
+    stop();
+  };
+  process.stdout.on("error", () => {
+    readerLeft = true;
+    stop();
+  });
+
+  const show = (event: AgentEvent): void => {
+    if (readerLeft) return;
+    showNotice(outputs, event);
+    view.onEvent(event);
+    progress.follow(event, stopping);
+  };
+
+  let result: TurnResult;
+  try {
+    if (argument !== undefined && flags.prompt !== undefined) {
+      throw new ReinsError("invalid_options", "The prompt was given twice. Use the argument or --prompt, not both.");
+    }
+    if (flags.raw && !flags.json) throw new ReinsError("invalid_options", "--raw needs --json.");
+    const given = argument ?? flags.prompt;
+    const options = await turnOptions(flags, person);
+    agent = options.agent;
+    const prompt = await readPrompt(given, flags.promptFromStdin ?? false);
+    const asksQuestions = person && (await capabilities(options.agent)).questions.supported;
+
+    process.on("SIGINT", onInterrupt).on("SIGTERM", onInterrupt);
+    progress.say(`Starting ${agent}`);
+    session = await startSession({
+      ...options,
+      signal: abort.signal,
+      onPermission: person && ((request) => person.approve(request)),
+      onQuestion: asksQuestions ? (request) => person.answer(request) : undefined,
+      onFrame: view.onFrame,
+    });
+    if (given !== undefined && !flags.promptFromStdin && stdinHasData()) {
+      show({
+        type: "warning",
+        message: "There is data on stdin, which was not read. Add --prompt-from-stdin to append it to the prompt.",
+      });
+    }
+    progress.say("Waiting for the model");
+    turn = session.send(prompt, { expand: flags.expand });
+    for await (const event of turn) {
+      if (event.type === "result") progress.hold();
+      show(event);
+      await out.drained();
+    }
+    result = await turn.result;
+  } catch (error) {
+    if (!(error instanceof ReinsError)) throw error;
+    progress.hold();
+    if (readerLeft) return EXIT.completed;
+    aside(outputs, errorLine(error, err));
+    if (error.result === undefined) {
+      const { code, message, retryable } = error;
+      view.onFailedStart?.({
+        status: "failed",
+        error: { code, message: inFlags(message), retryable },
+        ...(agent && { agent }),
+      });
+      return exitCodeOfFailure(error);
+    }
+    result = error.result;
+  } finally {
+    progress.hold();
+    await session?.close();
+  }
+
+  if (readerLeft && result.status === "interrupted") return EXIT.completed;
+  const advice = approvalAdvice(result);
+  if (result.status === "interrupted") aside(outputs, err.paint("Interrupted.", "yellow"));
+  else if (advice !== undefined) aside(outputs, err.paint(advice, "yellow"));
+  if (flags.footer ?? !flags.json) aside(outputs, err.paint(footer(result), "dim"));
+  return exitCodeOf(result);
+}
