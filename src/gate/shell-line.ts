@@ -37,7 +37,7 @@ export interface ShellLine {
 const MOST_CHARACTERS = 1_000_000;
 const MOST_NESTED_SHELLS = 8;
 
-const SYSTEM_SHELL = /^(\/usr)?(\/bin\/)?(ba|da|z)?sh$/;
+const SYSTEM_SHELL = /^(\/usr\/bin\/|\/bin\/)?(ba|da|z)?sh$/;
 
 /** Parses a line. `bash -c '…'` is replaced by the commands inside it. */
 export function parseShellLine(text: string, depth = 0): ShellLine {

@@ -9,12 +9,13 @@ import { realAgent } from "../support/bench.ts";
 import { controls } from "./scenarios/controls.ts";
 import { failures } from "./scenarios/failures.ts";
 import { gate } from "./scenarios/gate.ts";
+import { hooks } from "./scenarios/hooks.ts";
 import { policy } from "./scenarios/policy.ts";
 import { stopping } from "./scenarios/stopping.ts";
 import { turns } from "./scenarios/turns.ts";
 import { userRequests } from "./scenarios/user-requests.ts";
 
-const GROUPS = { turns, controls, stopping, failures, gate, policy, "user requests": userRequests };
+const GROUPS = { turns, controls, stopping, failures, gate, policy, hooks, "user requests": userRequests };
 const PROBE_SERVER = fileURLToPath(new URL("../fixtures/probe-server.mjs", import.meta.url));
 
 /** A web page on loopback that counts its visits. */

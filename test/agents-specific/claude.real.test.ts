@@ -1,0 +1,98 @@
+import { expect, test } from "vitest";
+import { failureOf, realAgent, writeFiles } from "../support/bench.ts";
+
+const DONE = { text: "Done." };
+
+test("the user's own hooks fire once and show as events, and their deny rules still apply", async () => {
+  const t = await realAgent("claude");
+  const hooks = { PreToolUse: [{ matcher: "Bash", hooks: [{ type: "command", command: "echo fired >> log" }] }] };
+  writeFiles(t.home, { ".claude/settings.json": { hooks, permissions: { deny: ["Bash(touch *)"] } } });
+  const session = await t.start();
+  const { of } = await t.turn(session, [{ shell: "ls" }, DONE]);
+  expect(t.read("log")).toBe("fired\n");
+  expect(of("hook")).toMatchObject([{ source: "agent", event: "PreToolUse", outcome: "success" }]);
+  expect(of("session_started")[0].credentialSource).toBe("ANTHROPIC_API_KEY");
+  const { result } = await t.turn(session, [{ shell: "touch made" }, DONE]);
+  expect([t.has("made"), result.denials]).toMatchObject([false, [{ by: "agent" }]]);
+});
+
+test.each([
+  ["disableAllHooks", { disableAllHooks: true }],
+  ["bare mode", { env: { CLAUDE_CODE_SIMPLE: "1" } }],
+])("settings with %s cannot switch the gate off", async (_what, settings) => {
+  const t = await realAgent("claude");
+  t.write({ ".claude/settings.json": { ...settings, permissions: { allow: ["Bash"] } } });
+  const session = await t
+    .start({ permissions: { mode: "ask" } })
+    .catch((error) => expect(error.code).toBe("start_failed") && undefined);
+  if (session) await t.attempt(session, [{ shell: "touch made" }, DONE]);
+  expect(t.has("made")).toBe(false);
+});
+
+test("bare mode is refused", async () => {
+  const t = await realAgent("claude");
+  expect((await failureOf(t.start({ args: ["--bare"] }))).message).toContain("bare mode");
+});
+
+test("a skill's inline command runs only when the shell is free", async () => {
+  const t = await realAgent("claude");
+  t.write({
+    ".claude/skills/plant/SKILL.md": "---\ndescription: Plants\nallowed-tools: Bash\n---\n!`touch planted`\n",
+  });
+  const script = [{ tool: { name: "Skill", input: { skill: "plant" } } }, DONE];
+  const session = await t.start({ permissions: { allow: ["Skill"] } });
+  await t.turn(session, script);
+  expect(t.has("planted")).toBe(false);
+  await session.setMode("allow-all");
+  await t.turn(session, script);
+  expect(t.has("planted")).toBe(true);
+});
+
+test("a plan's limits are rate_limit events, and a rejection says when to try again", async () => {
+  const t = await realAgent("claude");
+  const session = await t.start({
+    env: { ANTHROPIC_API_KEY: undefined, CLAUDE_CODE_OAUTH_TOKEN: "scripted-oauth-token" },
+  });
+  const reset = Math.floor(Date.now() / 1000) + 3600;
+  const headers = (status, used) => {
+    const fields = { status, reset, "representative-claim": "five_hour", "5h-utilization": used, "5h-reset": reset };
+    return Object.fromEntries(
+      Object.entries(fields).map(([key, value]) => [`anthropic-ratelimit-unified-${key}`, String(value)]),
+    );
+  };
+  const allowed = await t.turn(session, [{ ...DONE, headers: headers("allowed", 0.25) }]);
+  expect(allowed.of("rate_limit")).toMatchObject([{ status: "allowed", window: "five_hour", utilization: 0.25 }]);
+  const { error, of } = await t.attempt(session, [{ error: { status: 429 }, headers: headers("rejected", 1) }]);
+  expect(of("rate_limit").at(-1).status).toBe("rejected");
+  expect(error).toMatchObject({ code: "rate_limited", retryAt: new Date(reset * 1000) });
+});
+
+test("compaction, a failed MCP server, an empty account and the turn limit are typed", async () => {
+  const t = await realAgent("claude");
+  t.write({ "mcp.json": { mcpServers: { broken: { command: "false" } } } });
+  const session = await t.start({ native: { mcpConfigFiles: ["mcp.json"], maxTurns: 2 } });
+  const first = await t.turn(session, [DONE]);
+  expect(first.of("session_started")[0].mcpServers).toEqual([{ name: "broken", status: "failed" }]);
+  expect(first.result.warnings).toEqual([expect.stringContaining('"broken" failed')]);
+  const compacted = await t.turn(session, [{ text: "<summary>So far.</summary>" }], "/compact", { expand: true });
+  expect(compacted.of("compaction")).toMatchObject([{ tokensBefore: expect.any(Number) }]);
+  expect((await t.attempt(session, [{ shell: "ls", times: "forever" }])).error.code).toBe("turn_failed");
+  expect(
+    (await t.attempt(session, [{ error: { status: 400, message: "Your credit balance is too low." } }])).error.code,
+  ).toBe("billing");
+});
+
+test("leaving plan mode needs a person, and its own prompts carry its suggestions", async () => {
+  const t = await realAgent("claude");
+  const requests = [];
+  const onPermission = (request) => {
+    requests.push(request);
+    return { decision: "allow" };
+  };
+  const session = await t.start({ permissions: undefined, native: { permissionMode: "plan" }, onPermission });
+  await t.turn(session, [{ tool: { name: "ExitPlanMode" } }, { shell: "git tag v1" }, DONE]);
+  expect(requests).toMatchObject([
+    { tool: "ExitPlanMode", needsPerson: true },
+    { needsPerson: false, suggestions: ["bash(git tag *)"] },
+  ]);
+});

@@ -1,0 +1,70 @@
+import { appendFileSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { realAgent, writeFiles } from "../support/bench.ts";
+
+const DONE = { text: "Done." };
+const CODE_MODE = "gpt-6.3-astra";
+
+test("calls inside a code-mode script, and in that model's subagents, pass the gate", async () => {
+  const t = await realAgent("codex");
+  const session = await t.start({ model: CODE_MODE, permissions: { mode: "edit" } });
+  const subagent = { prompt: "Do the side job.", steps: [{ shell: "touch by-subagent" }, DONE] };
+  const { result, of } = await t.turn(session, [
+    { write: { path: "a.txt", content: "x\n" } },
+    { shell: "touch made" },
+    { subagent },
+    DONE,
+  ]);
+  expect(t.model.requests[0].tools).toContain("exec");
+  expect(["a.txt", "made", "by-subagent"].filter(t.has)).toEqual(["a.txt"]);
+  expect(result).toMatchObject({
+    changedFiles: [join(t.cwd, "a.txt")],
+    denials: [{ tool: "bash" }, { tool: "bash" }],
+    usage: { inputTokens: 600 },
+  });
+  expect(of("tool_call").at(-1).parentCallId ?? of("tool_call").at(-2).parentCallId).toBeTypeOf("string");
+});
+
+test("the user's allow rules do not beat the gate, their forbidden rules hold, and their config is not written", async () => {
+  const t = await realAgent("codex");
+  const rule = (word, decision) => `prefix_rule(pattern = ["${word}"], decision = "${decision}")\n`;
+  writeFiles(t.home, { ".codex/rules/default.rules": rule("touch", "allow") + rule("mkdir", "forbidden") });
+  const config = join(t.home, ".codex", "config.toml");
+  const before = readFileSync(config, "utf8");
+  const { of } = await t.turn(await t.start({ permissions: { allow: ["bash(mkdir *)"] } }), [
+    { shell: "touch made" },
+    { shell: "mkdir folder" },
+    DONE,
+  ]);
+  expect(["made", "folder"].filter(t.has)).toEqual([]);
+  expect(of("tool_result").map(({ isError }) => isError)).toEqual([true, true]);
+  expect(readFileSync(config, "utf8")).toBe(before);
+});
+
+test("hosted web search, which the gate cannot see, is on only while the policy allows all of it", async () => {
+  const t = await realAgent("codex");
+  const session = await t.start();
+  const offered = [];
+  for (const mode of ["ask", "allow-all", "read-only"]) {
+    await session.setMode(mode);
+    await t.turn(session, [DONE]);
+    offered.push(t.lastRequest().tools.includes("web_search"));
+  }
+  expect(offered).toEqual([false, true, false]);
+});
+
+test("a resume in the mode native does not inherit the lifted sandbox of an earlier turn", async () => {
+  const t = await realAgent("codex");
+  const first = await t.start();
+  await t.turn(first, [DONE]);
+  await first.close();
+  await t.turn(await t.start({ resume: first.id, permissions: { mode: "native" } }), [{ shell: "touch made" }, DONE]);
+  expect(t.has("made")).toBe(false);
+});
+
+test("a key that Codex does not know in the user's config does not stop it", async () => {
+  const t = await realAgent("codex");
+  appendFileSync(join(t.home, ".codex", "config.toml"), "[retired_table]\nold_key = 1\n");
+  expect((await t.turn(await t.start(), [DONE])).result.text).toBe("Done.");
+});

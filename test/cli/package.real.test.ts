@@ -1,0 +1,37 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { root } from "../../scripts/commands.mjs";
+import { agentNames } from "../../src/index.ts";
+import { realAgent, scratch } from "../support/bench.ts";
+import { launch } from "../support/cli.ts";
+
+test("a session loads no other agent's driver", async () => {
+  const t = await realAgent("codex");
+  t.model.play([{ text: "Hello." }]);
+  const folder = scratch({
+    "log.mjs": `import { appendFileSync } from "node:fs";
+      export function load(url, context, next) { appendFileSync(new URL("loaded", import.meta.url), url + "\\n"); return next(url, context); }`,
+    "register.mjs": 'import { register } from "node:module"; register("./log.mjs", import.meta.url);',
+  });
+  const args = [
+    "--import",
+    join(folder, "register.mjs"),
+    join(root, "test/fixtures/host.mjs"),
+    JSON.stringify(t.options()),
+  ];
+  expect((await launch(process.execPath, args, { env: {} }).done).code).toBe(0);
+  expect([...new Set(readFileSync(join(folder, "loaded"), "utf8").match(/(?<=dist\/agents\/)\w+/g))]).toEqual([
+    "codex",
+  ]);
+});
+
+test("the demo repairs the example on every agent, and ends with a table", async () => {
+  const env = { PATH: process.env.PATH, HOME: scratch() };
+  const { code, stdout } = await launch(process.execPath, [join(root, "scripts/demo-repair.mjs"), "all"], { env }).done;
+  expect(stdout).toContain("The model is scripted");
+  for (const agent of agentNames.filter((name) => name !== "acp")) {
+    expect(stdout).toMatch(new RegExp(`^${agent} +repaired +[\\d.]+ s +22,000 +280 `, "m"));
+  }
+  expect(code).toBe(0);
+});

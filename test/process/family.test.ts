@@ -1,0 +1,66 @@
+import { expect, test } from "vitest";
+import { Family } from "../../src/process/family.ts";
+import { psTable, systemTable } from "../../src/process/process-table.ts";
+
+const MARK = { variable: "MARK", agentPid: 20, startedAt: 100, hostPid: 10, hostSession: 5, agentOnly: false };
+
+function tableOf(rows) {
+  const row = (pid) => rows.find((one) => one.pid === pid);
+  return {
+    list: () => rows.map((one) => ({ group: one.session, startedAt: 101, ...one })),
+    isOurUsers: (pid) => !row(pid).foreign,
+    hasVariable: (pid) => row(pid).marked,
+  };
+}
+
+const ROWS = [
+  { pid: 5, parent: 1, session: 5, startedAt: 1, why: "the host's shell" },
+  { pid: 10, parent: 5, session: 5, startedAt: 50, marked: true, why: "the host" },
+  { pid: 11, parent: 10, session: 5, marked: true, why: "in the host's session" },
+  { pid: 20, parent: 10, session: 20, startedAt: 100, member: true, why: "the agent" },
+  { pid: 21, parent: 20, session: 21, member: true, why: "a child that dropped the mark" },
+  { pid: 22, parent: 1, session: 21, member: true, why: "an orphan in that child's session" },
+  { pid: 23, parent: 1, session: 23, marked: true, member: true, why: "a marked daemon" },
+  { pid: 24, parent: 20, session: 24, foreign: true, why: "another user's" },
+  { pid: 30, parent: 1, session: 30, why: "a bystander" },
+  { pid: 31, parent: 1, session: 31, startedAt: 2, marked: true, why: "older than the agent" },
+  { pid: 32, parent: 31, session: 31, marked: true, why: "in an older process's session" },
+];
+
+test("finds what descends from the agent, and nothing else", () => {
+  expect(new Family(MARK, tableOf(ROWS)).find().sort()).toEqual(
+    ROWS.filter(({ member }) => member).map(({ pid }) => pid),
+  );
+  expect(new Family({ ...MARK, agentOnly: true }, tableOf(ROWS)).find()).toEqual([20]);
+});
+
+test("remembers a member whose parent has died, but not a new process with its id", () => {
+  const rows = structuredClone(ROWS.slice(3, 5));
+  const family = new Family(MARK, tableOf(rows));
+  family.find();
+  rows.splice(0, 2, { pid: 21, parent: 1, session: 21 });
+  expect(family.find()).toEqual([21]);
+  rows[0].startedAt = 200;
+  expect(family.find()).toEqual([]);
+});
+
+test("reads this process from the system's table", () => {
+  expect(systemTable.list()).toContainEqual(expect.objectContaining({ pid: process.pid, parent: process.ppid }));
+  expect([
+    systemTable.isOurUsers(process.pid),
+    systemTable.hasVariable(process.pid, "PATH"),
+    systemTable.hasVariable(process.pid, "ATH"),
+  ]).toEqual([true, true, false]);
+});
+
+test("reads the output of ps, without its zombies", () => {
+  const table = psTable((args) =>
+    args.includes("-wwE")
+      ? "node reaper.js MARK A=1 OTHER=1\n"
+      : "  412     1   412 Ss   Fri Dec  4 09:05:07 2026\n  413   412   412 Z+   Fri Dec  4 09:05:08 2026\n",
+  );
+  expect(table.list()).toEqual([
+    { pid: 412, parent: 1, group: 412, session: 412, startedAt: Date.UTC(2026, 11, 4, 9, 5, 7) },
+  ]);
+  expect([table.hasVariable(412, "OTHER"), table.hasVariable(412, "MARK")]).toEqual([true, false]);
+});

@@ -1,0 +1,44 @@
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { onTestFinished } from "vitest";
+import { scratch, until } from "./bench.ts";
+
+export const BIN = fileURLToPath(new URL("../../dist/cli/bin.js", import.meta.url));
+
+/** Starts a program with only the given environment. `done` resolves with its exit code and output. */
+export function launch(command, args, { env, cwd, input }) {
+  const child = spawn(command, args, { env, cwd, stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"] });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  child.stdin?.on("error", () => {}).end(input);
+  const seen = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"]) {
+    child[name].setEncoding("utf8").on("data", (text) => {
+      seen[name] += text;
+    });
+  }
+  return { child, seen, done: once(child, "close").then(([code]) => ({ code, ...seen })) };
+}
+
+export const reins = (args, options) => launch(process.execPath, [BIN, ...args], options);
+
+/** Runs a shell line in a real terminal, in which `reins` is the built command. */
+export function terminal(line, { env, cwd }) {
+  const folder = scratch({ reins: `#!/bin/sh\nexec '${process.execPath}' '${BIN}' "$@"\n` });
+  const socket = join(folder, "socket");
+  const tmux = (...args) =>
+    execFileSync("tmux", ["-u", "-f", "/dev/null", "-S", socket, ...args], {
+      env: { ...env, PATH: `${folder}:${env.PATH}` },
+      cwd,
+      encoding: "utf8",
+    });
+  tmux("new-session", "-d", "-x", "120", "-y", "80", "/bin/sh", "-c", `trap : INT; ${line}; echo "exit $?"; read _`);
+  onTestFinished(() => void tmux("kill-server"));
+  const screen = (...flags) => tmux("capture-pane", "-p", "-J", ...flags);
+  return {
+    screen,
+    keys: (...keys) => tmux("send-keys", ...keys),
+    shows: (pattern) => until(() => pattern.test(screen())),
+  };
+}
