@@ -1,0 +1,72 @@
+// Checks the package as users get it: its metadata, its types, its API against the committed report,
+// and a real turn after installing it from a tarball and from a git URL. `--update` rewrites the report.
+import assert from "node:assert/strict";
+import { execFile, execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { promisify } from "node:util";
+import { Extractor, ExtractorConfig } from "@microsoft/api-extractor";
+import { agentsBin, root, run } from "./commands.mjs";
+
+const update = process.argv.includes("--update");
+const say = (text) => process.stdout.write(`${text}\n`);
+const folder = mkdtempSync(join(tmpdir(), "reins-package-"));
+process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+
+function checkApi(name, entry) {
+  const config = ExtractorConfig.prepare({
+    configObjectFullPath: undefined,
+    packageJsonFullPath: join(root, "package.json"),
+    configObject: {
+      projectFolder: root,
+      mainEntryPointFilePath: join(root, "dist", entry),
+      newlineKind: "lf",
+      compiler: {
+        overrideTsconfig: {
+          files: [join(root, "dist", entry)],
+          compilerOptions: { module: "nodenext", lib: ["es2023", "esnext.disposable"], types: ["node"], skipLibCheck: true },
+        },
+      },
+      apiReport: { enabled: true, reportFileName: name, reportFolder: join(root, "api"), reportTempFolder: folder },
+    },
+  });
+  const { succeeded } = Extractor.invoke(config, { localBuild: update });
+  assert.ok(succeeded, `api/${name}.api.md is out of date. If the change is meant, run: npm run check:package -- --update`);
+}
+
+async function checkInstall(source) {
+  const project = mkdtempSync(join(folder, "project-"));
+  writeFileSync(join(project, "package.json"), '{ "private": true, "type": "module" }');
+  run("npm", ["install", "--no-audit", "--no-fund", "--loglevel=error", source], { cwd: project });
+  const { startScriptedModel } = await import("../dist/testing/index.js");
+  const model = await startScriptedModel([{ text: "Installed.", times: "forever" }]);
+  try {
+    const cwd = join(project, "work");
+    mkdirSync(cwd);
+    const prints = async (agent, command, ...args) => {
+      const env = { ...(await model.options(agent)).env, PATH: [dirname(process.execPath), agentsBin, process.env.PATH].join(delimiter) };
+      assert.equal((await promisify(execFile)(command, args, { cwd, env })).stdout, "Installed.\n");
+    };
+    await prints("claude", join(project, "node_modules", ".bin", "reins"), "ask", "-a", "claude", "Hello");
+    const program = 'import { ask } from "reins"; import "reins/testing"; console.log((await ask("Hello", { agent: "codex" })).text);';
+    await prints("codex", process.execPath, "--input-type=module", "-e", program);
+  } finally {
+    await model.close();
+  }
+}
+
+// Packing builds the package.
+const [{ filename }] = JSON.parse(execFileSync("npm", ["pack", "--json", "--foreground-scripts=false", "--pack-destination", folder], { cwd: root }));
+const tarball = join(folder, filename);
+checkApi("reins", "index.d.ts");
+checkApi("reins-testing", "testing/index.d.ts");
+if (!update) {
+  run(join(root, "node_modules", ".bin", "publint"), ["--strict", tarball]);
+  run(join(root, "node_modules", ".bin", "attw"), [tarball, "--profile", "esm-only", "--no-definitely-typed", "--quiet"]);
+  await checkInstall(tarball);
+  say("Installed from the tarball, the command and the library each ran a turn.");
+  await checkInstall(`git+${pathToFileURL(root).href}`);
+  say("Installed from the last commit by git URL, the command and the library each ran a turn.");
+}

@@ -1,0 +1,68 @@
+import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { generatedDocs } from "../../scripts/capability-table.mjs";
+import { root } from "../../scripts/commands.mjs";
+import { GIT_READERS, READERS } from "../../src/gate/reading-commands.ts";
+import { agentNames } from "../../src/index.ts";
+import { startScriptedModel } from "../../src/testing/index.ts";
+import { scratch, writeFiles } from "../support/bench.ts";
+import { BIN, launch } from "../support/cli.ts";
+
+const PAGES = ["README.md", ...readdirSync(join(root, "docs")).map((name) => `docs/${name}`)];
+const page = (name) => readFileSync(join(root, name), "utf8");
+const blocks = (language) =>
+  PAGES.flatMap((name) => [...page(name).matchAll(new RegExp(`^\`\`\`${language}\\n([\\s\\S]*?)^\`\`\``, "gm"))].map((match) => match[1]));
+
+/** One environment in which Claude Code and Codex both reach a model that always answers. */
+async function everyAgent(model) {
+  const [claude, codex] = [await model.options("claude"), await model.options("codex")];
+  return { ...claude.env, ...codex.env, REINS_AGENT: "claude" };
+}
+
+test("the generated tables are current", async () => {
+  for (const [path, text] of await generatedDocs()) {
+    expect(text).toContain("| `codex` |");
+    expect(readFileSync(path, "utf8"), "run: node scripts/capability-table.mjs").toBe(text);
+  }
+});
+
+test("every agent has its capabilities shown by a suite, and every reading command is documented", () => {
+  const suites = ["conformance", "agents-specific"].flatMap((folder) => readdirSync(join(root, "test", folder)).map((name) => `${folder}/${name}`));
+  expect(agentNames.filter((agent) => !suites.includes(`conformance/${agent}.test.ts`))).toEqual(["acp"]);
+  expect(suites).toContain("agents-specific/acp.real.test.ts");
+  for (const name of [...Object.keys(READERS), ...Object.keys(GIT_READERS)]) expect(page("docs/permissions.md")).toMatch(new RegExp(`\`${name}\\b`));
+});
+
+test("every TypeScript example compiles and runs", async () => {
+  const examples = Object.fromEntries(blocks("ts").map((code, index) => [`example-${index}.ts`, code]));
+  const compilerOptions = { strict: true, module: "nodenext", target: "es2023", lib: ["es2023", "esnext.disposable"], types: ["node"], skipLibCheck: true };
+  const cwd = scratch({ ...examples, "package.json": { type: "module" }, "tsconfig.json": { compilerOptions } });
+  mkdirSync(join(cwd, "node_modules"));
+  symlinkSync(root, join(cwd, "node_modules", "reins"));
+  symlinkSync(join(root, "node_modules", "@types"), join(cwd, "node_modules", "@types"));
+  const compiled = await launch(process.execPath, [join(root, "node_modules/typescript/bin/tsc")], { cwd, env: {} }).done;
+  expect(compiled).toMatchObject({ code: 0, stdout: "" });
+
+  const model = await startScriptedModel([{ text: "An answer.", times: "forever" }]);
+  const env = await everyAgent(model);
+  for (const [name, code] of Object.entries(examples)) {
+    expect(await launch(process.execPath, [name.replace(/ts$/, "js")], { cwd, env }).done, code).toMatchObject({ code: 0, stderr: "" });
+  }
+  expect(model.requests.length).toBeGreaterThan(3);
+  await model.close();
+});
+
+test("every example of the command line runs", async () => {
+  const cwd = scratch({ "hooks.json": { hooks: { Stop: [] } } });
+  writeFiles(cwd, { "bin/reins": `#!/bin/sh\nexec '${process.execPath}' '${BIN}' "$@"\n`, "bin/git": "#!/bin/sh\n[ \"$1\" = diff ] && echo +x\n" });
+  const model = await startScriptedModel([{ text: "An answer.", times: "forever" }]);
+  const env = await everyAgent(model);
+  const lines = blocks("sh").flatMap((code) => code.split("\n")).filter((line) => /(^|\| )reins /.test(line));
+  for (const line of new Set(lines)) {
+    const { code, stderr } = await launch("sh", ["-c", line], { cwd, env: { ...env, PATH: `${cwd}/bin:${env.PATH}` } }).done;
+    expect(code, `${line}\n${stderr}`).toBe(0);
+  }
+  expect(lines.length).toBeGreaterThan(5);
+  await model.close();
+});
