@@ -1,0 +1,133 @@
+import type { Connection } from "../../core/driver.ts";
+import { failureCode, type ProviderFailure } from "../../core/failures.ts";
+import type { Host } from "../../core/host.ts";
+import { type JsonObject, num, obj, str } from "../../core/json.ts";
+import type { ContextUsage } from "../../core/result.ts";
+import type { Calls } from "./calls.ts";
+import { failureOf } from "./failures.ts";
+import { callOf, resultOf } from "./tools.ts";
+
+/** The main agent, or one subagent. */
+interface Speaker {
+  parentCallId?: string | undefined;
+  /** The ids that the model's current reply streams under. */
+  messageId?: string | undefined;
+  reasoningId?: string | undefined;
+  failure?: ProviderFailure | undefined;
+  retries: number;
+}
+
+/** Turns Copilot's session events into ours. */
+export class Decoder {
+  context: ContextUsage = {};
+  readonly #speakers = new Map<string | undefined, Speaker>();
+  readonly #info: Connection["info"];
+  readonly #calls: Calls;
+  readonly #emit: Host["emit"];
+
+  constructor(info: Connection["info"], calls: Calls, emit: Host["emit"]) {
+    this.#info = info;
+    this.#calls = calls;
+    this.#emit = emit;
+  }
+
+  decode(type: string, data: JsonObject, agentId: string | undefined): void {
+    const speaker = this.#speakers.get(agentId) ?? { parentCallId: agentId, retries: 0 };
+    this.#speakers.set(agentId, speaker);
+    const { parentCallId } = speaker;
+    const text = str(data.deltaContent) ?? "";
+    switch (type) {
+      case "assistant.message_delta":
+        speaker.messageId = str(data.messageId) ?? "";
+        return this.#emit({ type: "text_delta", text, messageId: speaker.messageId, parentCallId });
+      case "assistant.reasoning_delta":
+        speaker.reasoningId = str(data.reasoningId) ?? "";
+        return this.#emit({ type: "thinking_delta", text, messageId: speaker.reasoningId, parentCallId });
+      case "assistant.message":
+        return this.#message(data, speaker);
+      case "assistant.usage":
+        return this.#usage(data, speaker);
+      case "tool.execution_start": {
+        const call = callOf(data, parentCallId);
+        this.#calls.start(call, agentId);
+        return this.#emit({ type: "tool_call", ...call });
+      }
+      case "tool.execution_complete":
+        return this.#result(data);
+      case "subagent.started":
+        speaker.parentCallId = str(data.toolCallId);
+        return;
+      case "model.call_failure":
+        speaker.failure = failureOf(data);
+        return;
+      case "assistant.turn_retry":
+        return this.#retry(data, speaker);
+      case "session.error":
+        return this.#discard(speaker);
+      case "session.idle":
+        return void this.#speakers.delete(undefined);
+      case "session.warning":
+        return this.#emit({ type: "warning", message: str(data.message) ?? "", parentCallId });
+      case "session.compaction_complete":
+        return data.success === true ? this.#compaction(data, speaker) : undefined;
+      case "session.usage_info":
+        if (agentId === undefined)
+          this.context = { usedTokens: num(data.currentTokens), maxTokens: num(data.tokenLimit) };
+        return;
+      case "session.model_change":
+        if (agentId === undefined) this.#info.model = str(data.newModel) ?? this.#info.model;
+    }
+  }
+
+  // The reasoning also has an event of its own, but that comes after the text (seen in 1.0.102).
+  #message(data: JsonObject, speaker: Speaker): void {
+    const { parentCallId } = speaker;
+    const [messageId = "", text, thinking] = [str(data.messageId), str(data.content), str(data.reasoningText)];
+    if (thinking)
+      this.#emit({ type: "thinking", text: thinking, messageId: speaker.reasoningId ?? messageId, parentCallId });
+    if (text) this.#emit({ type: "text", text, messageId, parentCallId });
+    if (parentCallId === undefined) this.#info.model ??= str(data.model);
+    Object.assign(speaker, { messageId: undefined, reasoningId: undefined, failure: undefined, retries: 0 });
+  }
+
+  #usage(data: JsonObject, { parentCallId }: Speaker): void {
+    const usage = {
+      inputTokens: num(data.inputTokens),
+      cachedInputTokens: num(data.cacheReadTokens),
+      cacheWriteTokens: num(data.cacheWriteTokens),
+      outputTokens: num(data.outputTokens),
+      reasoningTokens: num(data.reasoningTokens),
+    };
+    this.#emit({ type: "usage", model: str(data.model) ?? this.#info.model ?? "unknown", usage, parentCallId });
+  }
+
+  #compaction(data: JsonObject, { parentCallId }: Speaker): void {
+    const [tokensBefore, tokensAfter] = [num(data.preCompactionTokens), num(data.postCompactionTokens)];
+    this.#emit({ type: "compaction", tokensBefore, tokensAfter, parentCallId });
+  }
+
+  #result(data: JsonObject): void {
+    const callId = str(data.toolCallId) ?? "";
+    const { code, message } = obj(data.error);
+    this.#calls.end(callId);
+    if (code === "denied") this.#emit({ type: "tool_refused", callId, reason: str(message) ?? "" });
+    else this.#emit(resultOf(data));
+  }
+
+  #retry(data: JsonObject, speaker: Speaker): void {
+    const failure = speaker.failure ?? {
+      message: `The model request failed: ${str(data.reason) ?? "no reason given"}`,
+    };
+    this.#discard(speaker);
+    const { parentCallId } = speaker;
+    const attempt = ++speaker.retries;
+    this.#emit({ type: "retry", attempt, code: failureCode(failure), message: failure.message, parentCallId });
+  }
+
+  #discard(speaker: Speaker): void {
+    for (const messageId of [speaker.reasoningId, speaker.messageId]) {
+      if (messageId !== undefined) this.#emit({ type: "discarded", messageId, parentCallId: speaker.parentCallId });
+    }
+    Object.assign(speaker, { messageId: undefined, reasoningId: undefined });
+  }
+}

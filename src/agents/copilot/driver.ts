@@ -1,0 +1,17 @@
+import { capabilitiesExcept } from "../../core/capabilities.ts";
+import type { Driver } from "../../core/driver.ts";
+import { connect } from "./connection.ts";
+import { TOOLS } from "./tools.ts";
+
+export const driver: Driver = {
+  displayName: "Copilot CLI",
+  program: { binary: "copilot", package: "@github/copilot", testedVersion: "1.0.102" },
+  capabilities: capabilitiesExcept({
+    cost: "It counts premium requests, not dollars.",
+    dialogs: "It has none beyond approvals and questions.",
+  }),
+  tools: TOOLS,
+  nestingVariables: /^COPILOT_(CLI|AGENT_SESSION_ID|LOADER_PID)$/,
+  open: connect,
+  scripted: async () => (await import("./scripted.ts")).scripted,
+};

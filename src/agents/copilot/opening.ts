@@ -1,0 +1,67 @@
+import type { DriverOptions } from "../../core/driver.ts";
+import { sessionNotFound } from "../../core/failures.ts";
+import type { PolicyView } from "../../core/host.ts";
+import { type JsonObject, objects, str } from "../../core/json.ts";
+import { deniedTools } from "../../core/tool-table.ts";
+import { RequestError } from "../../wire/pending.ts";
+import type { RpcPeer } from "../../wire/rpc.ts";
+import { TOOLS } from "./tools.ts";
+
+const NO_LIMIT = Number.POSITIVE_INFINITY;
+
+/** The tools to take from the model's list. */
+export function excludedTools({ trustProject }: DriverOptions, policy: PolicyView): string[] {
+  return [
+    ...deniedTools(TOOLS, policy),
+    // A search may run at the provider, where no hook sees it.
+    ...(policy.allowsAll("web_search") ? [] : ["web_search"]),
+    // It starts the servers that the checkout names, trusted or not.
+    ...(trustProject ? [] : ["lsp"]),
+  ];
+}
+
+/** All of a session's settings. A resumed session has forgotten them, so they are sent each time. */
+export function sessionSettings(options: DriverOptions, policy: PolicyView): JsonObject {
+  const { systemPrompt, appendSystemPrompt, thinking, trustProject } = options;
+  const content = [systemPrompt, appendSystemPrompt].filter((text) => text !== undefined).join("\n\n");
+  const mode = systemPrompt === undefined ? "append" : "replace";
+  return {
+    clientName: "reins",
+    workingDirectory: options.cwd,
+    streaming: true,
+    includeSubAgentStreamingEvents: true,
+    hooks: true,
+    requestPermission: true,
+    requestUserInput: true,
+    requestElicitation: true,
+    requestExitPlanMode: true,
+    excludedTools: excludedTools(options, policy),
+    toolFilterPrecedence: "excluded",
+    enableConfigDiscovery: trustProject,
+    enableFileHooks: trustProject ? undefined : false,
+    systemMessage: content === "" && mode === "append" ? undefined : { mode, content },
+    reasoningSummary: thinking === undefined ? undefined : thinking ? "detailed" : "none",
+  };
+}
+
+/** Creates, resumes or forks the session. */
+export async function openSession(rpc: RpcPeer, options: DriverOptions, settings: JsonObject): Promise<JsonObject> {
+  const { history, cwd } = options;
+  if (history === undefined) return rpc.request("session.create", settings, NO_LIMIT);
+  const id = history.id ?? (await latestIn(rpc, cwd));
+  // The id becomes part of a path.
+  if (id === undefined || !/^\w[\w.-]*$/.test(id)) throw sessionNotFound(history.id, cwd);
+  try {
+    const sessionId = history.fork ? (await rpc.request("sessions.fork", { sessionId: id })).sessionId : id;
+    return await rpc.request("session.resume", { ...settings, sessionId }, NO_LIMIT);
+  } catch (error) {
+    throw error instanceof RequestError && /not found/i.test(error.message) ? sessionNotFound(id, cwd) : error;
+  }
+}
+
+async function latestIn(rpc: RpcPeer, cwd: string): Promise<string | undefined> {
+  const { sessions } = await rpc.request("session.list", { filter: { cwd } });
+  const modified = (session: JsonObject): number => Date.parse(str(session.modifiedTime) ?? "");
+  const local = objects(sessions).filter(({ isRemote }) => isRemote !== true);
+  return str(local.sort((a, b) => modified(b) - modified(a))[0]?.sessionId);
+}

@@ -1,0 +1,33 @@
+import type { ScriptedAgent } from "../../core/scripted.ts";
+
+/** Both models have `create` and `edit`. GPT-5 models would have `apply_patch` in their place. */
+export const scripted: ScriptedAgent = {
+  models: ["gpt-4.1", "gpt-4o"],
+  setUp: ({ url, apiKey }) => ({
+    files: {},
+    env: {
+      COPILOT_OFFLINE: "true",
+      COPILOT_AUTO_UPDATE: "false",
+      COPILOT_MODEL: scripted.models[0],
+      COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
+      COPILOT_PROVIDER_WIRE_API: "responses",
+      COPILOT_PROVIDER_API_KEY: apiKey,
+    },
+  }),
+  shell: (command) => ({ name: "bash", input: { command, description: "Run a command", initial_wait: 120 } }),
+  write: (path, content) => ({ name: "create", input: { path, file_text: content } }),
+  edit: (path, oldText, newText) => ({ name: "edit", input: { path, old_str: oldText, new_str: newText } }),
+  read: (path) => ({ name: "view", input: { path } }),
+  mcp: (server, tool, input) => ({ name: `${server}-${tool}`, input }),
+  subagent: (prompt, background) => ({
+    name: "task",
+    input: {
+      prompt,
+      name: "helper",
+      description: "A side job",
+      agent_type: "general-purpose",
+      mode: background ? "background" : "sync",
+    },
+  }),
+  question: (question, choices) => ({ name: "ask_user", input: { question, choices } }),
+};
