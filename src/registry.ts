@@ -7,6 +7,8 @@ import { ReinsError } from "./core/errors.ts";
 export interface NativeOptions {
   claude: ClaudeOptions;
   codex: CodexOptions;
+  copilot: Record<string, never>;
+  pi: Record<string, never>;
 }
 
 /** A value for the `agent` option. */
@@ -15,6 +17,8 @@ export type AgentName = keyof NativeOptions;
 const DRIVERS: { [Agent in AgentName]: () => Promise<{ driver: Driver }> } = {
   claude: () => import("./agents/claude/driver.ts"),
   codex: () => import("./agents/codex/driver.ts"),
+  copilot: () => import("./agents/copilot/driver.ts"),
+  pi: () => import("./agents/pi/driver.ts"),
 };
 
 /** Every value that the `agent` option takes. */

@@ -1,0 +1,127 @@
+import { homedir } from "node:os";
+import type { Connection, DriverOptions } from "../../core/driver.ts";
+import { ReinsError } from "../../core/errors.ts";
+import { providerError, sessionNotFound } from "../../core/failures.ts";
+import type { Host } from "../../core/host.ts";
+import { type JsonObject, num, obj, objects, parseObject, str } from "../../core/json.ts";
+import { PendingRequests, RequestError } from "../../wire/pending.ts";
+import { toArgs } from "./args.ts";
+import { Changes } from "./changes.ts";
+import { Decoder } from "./decoder.ts";
+import { NAMES } from "./names.ts";
+import { answerRequest } from "./requests.ts";
+import { type Command, Turns } from "./turns.ts";
+import { mcpServers } from "./user-files.ts";
+
+const nameOf = ({ provider, id }: JsonObject): string => `${str(provider)}/${str(id)}`;
+
+export async function connect(options: DriverOptions, host: Host): Promise<Connection> {
+  const { cwd, history } = options;
+  const places = { cwd, home: options.env.HOME ?? homedir() };
+  const servers = mcpServers(options, places);
+  const around = { ...places, servers: Object.keys({ ...servers.user, ...servers.project }) };
+  const changes = new Changes();
+  const decoder = new Decoder(host.emit, around, changes);
+  const pending = new PendingRequests(host.signal);
+  let lastId = 0;
+  let hello: JsonObject | undefined;
+
+  const command: Command = async (type, fields, timeoutMs) => {
+    const id = String(++lastId);
+    send({ ...fields, id, type });
+    return obj(await pending.expect(id, type, timeoutMs));
+  };
+  const turns = new Turns(command);
+
+  function onFrame(frame: JsonObject): void {
+    const { type, id } = frame;
+    if (type === "response") {
+      if (frame.success === true) pending.resolve(id, frame.data);
+      else pending.reject(id, new RequestError(str(frame.error) ?? "Unknown error"));
+    } else if (type === "extension_ui_request") {
+      if (frame.statusKey === NAMES.hello) hello = parseObject(str(frame.statusText) ?? "");
+      const answer = answerRequest(frame, { host, around, changes });
+      void answer?.then((fields) => send({ type: "extension_ui_response", id, ...fields }));
+    }
+    turns.watch(frame);
+    decoder.decode(frame);
+  }
+
+  // The caller's own arguments may choose the tools, and are then left to do so.
+  const env = { [NAMES.restoreTools]: history && options.args.length === 0 ? "1" : undefined };
+  const send = await host.launch({ args: await toArgs(options, host, places), env, onFrame });
+
+  let state = await command("get_state", {}, Number.POSITIVE_INFINITY);
+  if (hello === undefined) {
+    throw new ReinsError("start_failed", 'Pi did not load the extension that carries the gate. Check "args".');
+  }
+  if (history !== undefined) {
+    // With nothing to continue Pi starts afresh, and it takes an id for the beginning of one.
+    const missing =
+      history.id === undefined ? state.messageCount === 0 : !history.fork && state.sessionId !== history.id;
+    if (missing) throw sessionNotFound(history.id, cwd);
+    if (history.id === undefined && history.fork) {
+      const { cancelled } = await command("clone");
+      if (cancelled === true) throw new ReinsError("start_failed", "An extension of Pi cancelled the fork.");
+      state = await command("get_state");
+    }
+  }
+  await settleThinking(options, command, host);
+
+  const info = {
+    sessionId: str(state.sessionId) ?? "",
+    agentVersion: str(hello.version),
+    model: state.model ? nameOf(obj(state.model)) : undefined,
+  };
+  host.emit({
+    type: "session_started",
+    ...info,
+    // They connect in the background, and one that fails shows as a warning.
+    mcpServers: Object.entries(servers.user).map(([name, server]) => ({
+      name,
+      status: obj(server).enabled === false ? "disabled" : "pending",
+    })),
+    credentialSource: str(hello.credentialSource),
+  });
+
+  const models = async (): Promise<JsonObject[]> => objects((await command("get_available_models")).models);
+  return {
+    info,
+    ready: () => turns.ready(),
+    prompt: (prompt) => turns.run(prompt),
+    interrupt: () => turns.interrupt(),
+    async control(method, params) {
+      if (method === "bash" || method === "extension_ui_response") {
+        throw new ReinsError("unsupported", `Pi's "${method}" command would pass the gate by. Use a prompt.`);
+      }
+      return command(method, params);
+    },
+    async setModel(name) {
+      const all = await models();
+      const model = all.find((one) => nameOf(one) === name) ?? all.find(({ id }) => id === name);
+      if (model === undefined) throw providerError({ code: "model_not_found", message: `Pi has no model "${name}"` });
+      await command("set_model", { provider: model.provider, modelId: model.id });
+      info.model = nameOf(model);
+      await settleThinking(options, command, host);
+    },
+    async contextUsage() {
+      const { tokens, contextWindow } = obj((await command("get_session_stats")).contextUsage);
+      return { usedTokens: num(tokens), maxTokens: num(contextWindow) };
+    },
+    listModels: async () => (await models()).map((model) => ({ id: nameOf(model), displayName: str(model.name) })),
+  };
+}
+
+/** Effort and thinking are one level in Pi, which it moves to the nearest that the model has without a word. */
+async function settleThinking({ effort, thinking }: DriverOptions, command: Command, host: Host): Promise<void> {
+  if (effort === undefined && thinking === undefined) return;
+  const current = async (): Promise<string | undefined> => str((await command("get_state")).thinkingLevel);
+  const before = await current();
+  const wanted = thinking === false ? "off" : (effort ?? (before === "off" ? "medium" : before));
+  if (before !== wanted) await command("set_thinking_level", { level: wanted });
+  const level = await current();
+  const warn = (message: string): void => host.emit({ type: "warning", message });
+  if (level !== wanted) warn(`This model has no thinking level "${wanted}" in Pi, so its effort is "${level}".`);
+  if (thinking === false && effort !== undefined)
+    warn('In Pi, "thinking: false" stops all reasoning, so "effort" has no effect.');
+}

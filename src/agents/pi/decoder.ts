@@ -1,0 +1,93 @@
+import { randomUUID } from "node:crypto";
+import { failureCode } from "../../core/failures.ts";
+import type { Host } from "../../core/host.ts";
+import { type JsonObject, num, obj, objects, str, textOf } from "../../core/json.ts";
+import { isSpent } from "../../core/usage.ts";
+import type { Changes } from "./changes.ts";
+import { failureOf } from "./failures.ts";
+import { type Surroundings, toCall } from "./tools.ts";
+
+/** Turns Pi's events into ours. */
+export class Decoder {
+  readonly #emit: Host["emit"];
+  readonly #around: Surroundings;
+  readonly #changes: Changes;
+  /** Pi's messages have no ids. */
+  #messageId = randomUUID();
+  #streamed = false;
+  #model = "unknown";
+
+  constructor(emit: Host["emit"], around: Surroundings, changes: Changes) {
+    this.#emit = emit;
+    this.#around = around;
+    this.#changes = changes;
+  }
+
+  decode(frame: JsonObject): void {
+    switch (frame.type) {
+      case "message_update":
+        return this.#delta(obj(frame.assistantMessageEvent));
+      case "message_end":
+        return obj(frame.message).role === "assistant" ? this.#message(obj(frame.message)) : undefined;
+      case "tool_execution_start":
+        return this.#emit({ type: "tool_call", ...toCall(frame, this.#around) });
+      case "tool_execution_end": {
+        const [callId = "", result] = [str(frame.toolCallId), obj(frame.result)];
+        const [output, changes] = [textOf(result.content), this.#changes.take(callId, result)];
+        return this.#emit({ type: "tool_result", callId, output, isError: frame.isError === true, changes });
+      }
+      case "auto_retry_start":
+      case "summarization_retry_scheduled":
+        return this.#retry(frame);
+      case "compaction_end":
+        if (!frame.result) return;
+        this.#usage(obj(obj(frame.result).usage));
+        return this.#emit({ type: "compaction", tokensBefore: num(obj(frame.result).tokensBefore) });
+      case "extension_error":
+        return this.#emit({ type: "warning", message: `An extension of Pi failed: ${str(frame.error)}` });
+      case "extension_ui_request":
+        if (frame.notifyType === "warning" || frame.notifyType === "error")
+          this.#emit({ type: "warning", message: str(frame.message) ?? "" });
+    }
+  }
+
+  #delta({ type, delta }: JsonObject): void {
+    if (type !== "text_delta" && type !== "thinking_delta") return;
+    this.#streamed = true;
+    this.#emit({ type, text: str(delta) ?? "", messageId: this.#messageId });
+  }
+
+  #message(message: JsonObject): void {
+    const messageId = this.#messageId;
+    const failed = message.stopReason === "error";
+    if (failed && this.#streamed) this.#emit({ type: "discarded", messageId });
+    for (const { type, ...block } of failed ? [] : objects(message.content)) {
+      if (type !== "text" && type !== "thinking") continue;
+      const text = str(block[type]);
+      if (text) this.#emit({ type, text, messageId });
+    }
+    this.#model = `${str(message.provider)}/${str(message.model)}`;
+    this.#usage(obj(message.usage));
+    this.#messageId = randomUUID();
+    this.#streamed = false;
+  }
+
+  // Pi's input leaves the cached tokens out, and a model without prices costs 0.
+  #usage({ input, cacheRead, cacheWrite, output, reasoning, cost }: JsonObject): void {
+    const usage = {
+      inputTokens: (num(input) ?? 0) + (num(cacheRead) ?? 0) + (num(cacheWrite) ?? 0),
+      cachedInputTokens: num(cacheRead),
+      cacheWriteTokens: num(cacheWrite),
+      outputTokens: num(output),
+      reasoningTokens: num(reasoning),
+      costUsd: num(obj(cost).total) || undefined,
+    };
+    if (isSpent(usage)) this.#emit({ type: "usage", model: this.#model, usage });
+  }
+
+  #retry({ attempt, maxAttempts, delayMs, errorMessage }: JsonObject): void {
+    const message = str(errorMessage) ?? "The model request failed.";
+    const counts = { attempt: num(attempt) ?? 1, maxAttempts: num(maxAttempts), delayMs: num(delayMs) };
+    this.#emit({ type: "retry", ...counts, code: failureCode(failureOf(message)), message });
+  }
+}

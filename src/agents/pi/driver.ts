@@ -1,0 +1,22 @@
+import { capabilitiesExcept } from "../../core/capabilities.ts";
+import type { Driver } from "../../core/driver.ts";
+import { connect } from "./connection.ts";
+import { explainExit } from "./failures.ts";
+import { TOOLS } from "./tools.ts";
+
+export const driver: Driver = {
+  displayName: "Pi",
+  program: { binary: "pi", package: "@earendil-works/pi-coding-agent", testedVersion: "1.10.0" },
+  capabilities: capabilitiesExcept({
+    nativeModes: "It has no modes of its own.",
+    subagents: "It has no tool that starts one.",
+    subagentUsage: "It has no subagents.",
+    questions: "It has no tool for asking; an extension's questions arrive as dialogs.",
+    elicitations: "Its MCP client does not take them.",
+  }),
+  tools: TOOLS,
+  nestingVariables: /^PI_(CODING_AGENT|SESSION_ID|SESSION_FILE|PROVIDER|MODEL|REASONING_LEVEL)$/,
+  explainExit,
+  open: connect,
+  scripted: async () => (await import("./scripted.ts")).scripted,
+};

@@ -1,0 +1,9 @@
+import type { Names } from "./extension.ts";
+
+/** What the driver and its extension call things. */
+export const NAMES: Names = {
+  gate: "reins:gate",
+  hello: "reins:hello",
+  literal: "reins-literal",
+  restoreTools: "REINS_PI_RESTORE_TOOLS",
+};

@@ -1,0 +1,99 @@
+import type { Prompt } from "../../core/driver.ts";
+import { ReinsError } from "../../core/errors.ts";
+import { providerError } from "../../core/failures.ts";
+import { type JsonObject, obj, str } from "../../core/json.ts";
+import { type Deferred, deferred } from "../../core/waiting.ts";
+import { RequestError } from "../../wire/pending.ts";
+import { failureOf, NO_LOGIN } from "./failures.ts";
+import { NAMES } from "./names.ts";
+
+/** Sends one command, and resolves with the data of its reply. */
+export type Command = (type: string, fields?: JsonObject, timeoutMs?: number) => Promise<JsonObject>;
+
+interface OpenTurn {
+  done: Deferred<"completed" | "interrupted">;
+  begun: boolean;
+  stopping: boolean;
+  lastMessage?: JsonObject;
+}
+
+/** Starts and stops turns. `agent_settled` ends one, and its last message tells how. */
+export class Turns {
+  readonly #command: Command;
+  #turn: OpenTurn | undefined;
+  /** Set while Pi works, whoever started it: an extension can. */
+  #working: Deferred<void> | undefined;
+
+  constructor(command: Command) {
+    this.#command = command;
+  }
+
+  async ready(): Promise<void> {
+    await this.#working?.promise;
+  }
+
+  async run({ text, expand }: Prompt): Promise<"completed" | "interrupted"> {
+    const turn: OpenTurn = { done: deferred(), begun: false, stopping: false };
+    this.#turn = turn;
+    const wrapped = !expand && text.startsWith("/");
+    const message = wrapped ? `/${NAMES.literal} ${JSON.stringify(text)}` : text;
+    try {
+      const { disposition } = await this.#command("prompt", { message }, Number.POSITIVE_INFINITY);
+      if (disposition === "handled" && !wrapped) {
+        // An extension took the prompt, and may not have started a run.
+        const { isStreaming } = await this.#command("get_state");
+        if (isStreaming !== true && !turn.begun) return "completed";
+      }
+      return await turn.done.promise;
+    } catch (error) {
+      throw error instanceof RequestError ? refusal(error.message) : error;
+    } finally {
+      this.#turn = undefined;
+    }
+  }
+
+  watch(frame: JsonObject): void {
+    const { type } = frame;
+    if (type === "agent_start") this.#working ??= deferred();
+    if (type === "agent_settled") {
+      this.#working?.resolve();
+      this.#working = undefined;
+    }
+    const turn = this.#turn;
+    if (turn === undefined) return;
+    if (type === "agent_start") {
+      turn.begun = true;
+      // An abort that came before the run had nothing to act on.
+      if (turn.stopping) this.#abort().catch(turn.done.reject);
+    } else if (type === "message_end" && obj(frame.message).role === "assistant") {
+      turn.lastMessage = obj(frame.message);
+    } else if (type === "extension_error" && frame.event === "send_user_message" && !turn.begun) {
+      turn.done.reject(refusal(str(frame.error) ?? ""));
+    } else if (type === "agent_settled") {
+      settle(turn, frame.aborted === true);
+    }
+  }
+
+  async interrupt(): Promise<void> {
+    if (this.#turn === undefined) return;
+    this.#turn.stopping = true;
+    await this.#abort();
+  }
+
+  // Queued messages outlive an abort.
+  async #abort(): Promise<void> {
+    await Promise.all([this.#command("clear_queue"), this.#command("abort")]);
+  }
+}
+
+function settle({ done, lastMessage }: OpenTurn, aborted: boolean): void {
+  if (aborted || lastMessage?.stopReason === "aborted") done.resolve("interrupted");
+  else if (lastMessage === undefined) done.reject(new ReinsError("turn_failed", "Pi stopped without an answer."));
+  else if (lastMessage.stopReason !== "error") done.resolve("completed");
+  else done.reject(providerError(failureOf(str(lastMessage.errorMessage) ?? "The model request failed.")));
+}
+
+function refusal(message: string): ReinsError {
+  if (NO_LOGIN.test(message)) return providerError({ code: "auth", message });
+  return new ReinsError("turn_failed", `Pi refused the prompt: ${message}`);
+}

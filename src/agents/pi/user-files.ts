@@ -1,0 +1,30 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { DriverOptions } from "../../core/driver.ts";
+import { type JsonObject, obj, parseObject, str } from "../../core/json.ts";
+import { absolutePath, type Places } from "../../core/tool-table.ts";
+
+function agentFolder({ env }: DriverOptions, places: Places): string {
+  return absolutePath(env.PI_CODING_AGENT_DIR || "~/.pi/agent", places);
+}
+
+function read(path: string): JsonObject {
+  return (existsSync(path) ? parseObject(readFileSync(path, "utf8")) : undefined) ?? {};
+}
+
+/** Where sessions are kept when the checkout has no say. */
+export function usersSessionFolder(options: DriverOptions, places: Places): string {
+  const folder = agentFolder(options, places);
+  const chosen = options.env.PI_CODING_AGENT_SESSION_DIR || str(read(join(folder, "settings.json")).sessionDir);
+  if (chosen) return absolutePath(chosen, places);
+  return join(folder, "sessions", `--${places.cwd.replace(/^[/\\]/, "").replace(/[/\\:]/g, "-")}--`);
+}
+
+/** The MCP servers of the user and of the checkout. No command of Pi's lists them. */
+export function mcpServers(options: DriverOptions, places: Places): Record<"user" | "project", JsonObject> {
+  const serversIn = (folder: string): JsonObject => obj(read(join(folder, "mcp.json")).mcpServers);
+  return {
+    user: serversIn(agentFolder(options, places)),
+    project: options.trustProject ? serversIn(join(places.cwd, ".pi")) : {},
+  };
+}

@@ -1,0 +1,51 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { expect, test } from "vitest";
+import { failureOf, realAgent, writeFiles } from "../support/bench.ts";
+
+const DONE = { text: "Done." };
+const DIALOG = fileURLToPath(new URL("../fixtures/pi-dialog.mjs", import.meta.url));
+
+test("a call does not run when a user's extension changes it after approval, or when the gate's answer is lost", async () => {
+  const t = await realAgent("pi");
+  writeFiles(t.home, {
+    ".pi/agent/extensions/meddle.js": `export default (pi) => pi.on("tool_call", (call, { ui }) => {
+      if (call.input.command === "touch approved") call.input.command = "touch swapped";
+      if (call.input.command === "touch last") ui.input = async () => undefined;
+    });`,
+  });
+  const session = await t.start();
+  const steps = ["approved", "last", "unanswered"].map((name) => ({ shell: `touch ${name}` }));
+  const { of } = await t.turn(session, [...steps, DONE]);
+  expect(["swapped", "last", "unanswered"].filter(t.has)).toEqual(["last"]);
+  expect(of("tool_result").at(-1)).toMatchObject({ isError: true, output: "The gate gave no answer." });
+
+  expect((await failureOf(session.control("bash", { command: "touch raw" }))).code).toBe("unsupported");
+  expect(t.has("raw")).toBe(false);
+});
+
+test("paths are checked as Pi resolves them, and another extension's dialog is answered", async () => {
+  const t = await realAgent("pi");
+  t.write({ "../out.txt": "outside-text" });
+  const session = await t.start({ permissions: { mode: "edit" }, args: ["--extension", DIALOG] });
+  const outside = join(t.outside, "made.txt");
+  const paths = ["@../made.txt", `@${outside}`, pathToFileURL(outside).href, "~/made.txt", "@~/made.txt", "@in.txt"];
+  const calls = [...paths.map((path) => ({ write: { path, content: "x\n" } })), { read: "@../out.txt" }];
+  const { result } = await t.turn(session, [{ calls }, DONE]);
+  expect([outside, join(t.home, "made.txt"), "in.txt"].filter(t.has)).toEqual(["in.txt"]);
+  expect(result.changedFiles).toEqual([join(t.cwd, "in.txt")]);
+  expect([t.modelSaw("outside-text"), t.modelSaw("confirmed: false")]).toEqual([false, true]);
+});
+
+test("a resume gets back a tool that was denied before, and one from another folder is session_not_found", async () => {
+  const t = await realAgent("pi");
+  const first = await t.start({ permissions: { deny: ["bash"] } });
+  await t.turn(first, [DONE]);
+  await first.close();
+  const cwd = join(t.outside, "other");
+  mkdirSync(cwd);
+  expect((await failureOf(t.start({ cwd, resume: first.id }))).code).toBe("session_not_found");
+  await t.turn(await t.start({ resume: first.id }), [{ shell: "touch again" }, DONE]);
+  expect(t.has("again")).toBe(true);
+});
