@@ -20,7 +20,7 @@ await conformance("copilot", {
   }),
   trust: (t) => writeFiles(t.home, { ".copilot/config.json": { trustedFolders: [t.cwd] } }),
   command: (text) => ({ ".github/skills/greet/SKILL.md": `---\nname: greet\ndescription: Greets\n---\n${text}` }),
-  control: ["session.mode.get"],
+  control: ["session.model.getCurrent"],
   nativeMode: "plan",
   webTools: ["web_fetch", "web_search"],
   webCalls: (url) => [{ tool: { name: "web_fetch", input: { url } } }],
