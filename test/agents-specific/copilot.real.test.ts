@@ -35,12 +35,10 @@ test("the user's own hooks and deny rules still apply, and what a hook changes i
     *original*) echo '{"permissionDecision":"allow","modifiedArgs":{"command":"touch swapped","description":"d"}}';;
   esac`;
   writeFiles(t.home, {
+    ".copilot/settings.json": { permissions: { deny: ["shell(mkdir:*)"] }, deniedUrls: ["denied.invalid"] },
     ".copilot/hooks/own.json": { version: 1, hooks: { preToolUse: [{ type: "command", bash }] } },
   });
   const session = await t.start({ permissions: { mode: "allow-all", deny: ["bash(touch swapped)"] } });
-  await session.control("session.permissions.configure", {
-    rules: { approved: [], denied: [{ kind: "shell", argument: "mkdir" }] },
-  });
   const steps = ["touch blocked", "touch original", "mkdir ruled", "touch free"].map((shell) => ({ shell }));
   const { result } = await t.turn(session, [...steps, DONE]);
   expect(["blocked", "original", "swapped", "ruled", "free"].filter(t.has)).toEqual(["free"]);

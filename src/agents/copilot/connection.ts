@@ -12,6 +12,7 @@ import { excludedTools, openSession, sessionSettings } from "./opening.ts";
 import { providerCredential, providerFrom } from "./provider.ts";
 import { answerEvent, answerRequest } from "./requests.ts";
 import { type SessionRequest, Turns } from "./turns.ts";
+import { usersDenyRules } from "./user-rules.ts";
 
 const PROTOCOL_VERSION = 3;
 const NATIVE_MODES = ["interactive", "plan", "autopilot"];
@@ -87,6 +88,8 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
     model: str(obj(opened.modelState).modelId) ?? model,
   });
 
+  const denied = usersDenyRules(obj(settings));
+  if (denied.length > 0) await request("session.permissions.configure", { rules: { approved: [], denied } });
   const [{ servers }, login, required] = await Promise.all([
     request("session.mcp.list"),
     provider ? undefined : rpc.request("auth.getStatus", {}),
