@@ -9,6 +9,8 @@ export interface NativeOptions {
   codex: CodexOptions;
   copilot: Record<string, never>;
   pi: Record<string, never>;
+  gemini: Record<string, never>;
+  acp: Record<string, never>;
 }
 
 /** A value for the `agent` option. */
@@ -19,6 +21,8 @@ const DRIVERS: { [Agent in AgentName]: () => Promise<{ driver: Driver }> } = {
   codex: () => import("./agents/codex/driver.ts"),
   copilot: () => import("./agents/copilot/driver.ts"),
   pi: () => import("./agents/pi/driver.ts"),
+  gemini: () => import("./agents/gemini/driver.ts"),
+  acp: () => import("./agents/acp/driver.ts"),
 };
 
 /** Every value that the `agent` option takes. */

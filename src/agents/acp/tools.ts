@@ -1,0 +1,55 @@
+import { unifiedDiff } from "../../core/diff.ts";
+import type { FileChange } from "../../core/host.ts";
+import { type JsonObject, obj, objects, str } from "../../core/json.ts";
+import type { NativeCall, ToolTable } from "../../core/tool-table.ts";
+import type { CallState, ToolResult } from "./profile.ts";
+
+const EDIT = { tool: "edit", path: "paths" } as const;
+
+/** The protocol names no tools, only their kinds. */
+export const KINDS: ToolTable = {
+  execute: { tool: "bash", command: "command", cwd: "cwd" },
+  edit: EDIT,
+  delete: EDIT,
+  move: EDIT,
+  read: { tool: "read", path: "paths" },
+  search: { tool: "read", path: "paths", searches: "contents" },
+  fetch: { tool: "web_fetch", url: "url" },
+};
+
+function diffsOf(fields: JsonObject): JsonObject[] {
+  return objects(fields.content).filter(({ type }) => type === "diff");
+}
+
+/** The files that a call says it touches. */
+export function pathsOf(fields: JsonObject): string[] {
+  return [...new Set([...objects(fields.locations), ...diffsOf(fields)].flatMap(({ path }) => str(path) ?? []))];
+}
+
+/** A call by its kind. One of no common kind goes by its title. */
+export function describeByKind({ callId, fields }: CallState): NativeCall {
+  const kind = str(fields.kind) ?? "other";
+  const input = obj(fields.rawInput);
+  if (!Object.hasOwn(KINDS, kind)) {
+    return { callId, nativeTool: str(fields.title) ?? kind, nativeInput: input, spec: {} };
+  }
+  const common = kind === "execute" ? { command: str(input.command) ?? fields.title } : { paths: pathsOf(fields) };
+  return { callId, nativeTool: kind, nativeInput: kind === "fetch" ? input : { ...input, ...common } };
+}
+
+function changesOf(fields: JsonObject): FileChange[] {
+  if (fields.kind === "delete") return pathsOf(fields).map((path) => ({ path, change: "deleted" }));
+  const changes = diffsOf(fields).map((one): FileChange => {
+    const [path = "", before, after = ""] = [str(one.path), str(one.oldText), str(one.newText)];
+    const isNew = before === undefined || obj(one._meta).kind === "add";
+    return { path, change: isNew ? "created" : "edited", diff: unifiedDiff(path, before ?? "", after) };
+  });
+  return changes.length > 0 || fields.kind !== "edit" ? changes : pathsOf(fields).map((path) => ({ path, change: "edited" }));
+}
+
+/** The result of a call that has completed or failed. */
+export function resultOf({ callId, fields }: CallState): ToolResult {
+  const texts = objects(fields.content).flatMap(({ content }) => str(obj(content).text) ?? []);
+  const output = texts.length > 0 ? texts.join("\n") : (str(fields.rawOutput) ?? "");
+  return { type: "tool_result", callId, output, isError: fields.status === "failed", changes: changesOf(fields) };
+}

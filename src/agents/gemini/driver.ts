@@ -1,0 +1,27 @@
+import { capabilitiesExcept } from "../../core/capabilities.ts";
+import type { Driver } from "../../core/driver.ts";
+import { connect } from "./connection.ts";
+import { TOOLS } from "./tools.ts";
+
+export const driver: Driver = {
+  displayName: "Gemini CLI",
+  program: { binary: "gemini", package: "@google/gemini-cli", testedVersion: "0.72.0" },
+  capabilities: capabilitiesExcept({
+    denialReason: "An answer to a permission request carries no text.",
+    rewriteInput: "An answer to a permission request carries no input.",
+    effort: "Only its settings files set a thinking level.",
+    thinking: "Only its settings files set a thinking level.",
+    appendSystemPrompt: "It can only replace its system prompt.",
+    expand: "Over ACP it runs neither custom commands nor @files.",
+    subagents: "Their calls never reach an ACP client, so they are switched off.",
+    subagentUsage: "Subagents are switched off.",
+    cost: "It reports tokens only.",
+    questions: "It has no tool for them over ACP.",
+    elicitations: "It does not offer them to MCP servers.",
+    dialogs: "It has none beyond permission requests.",
+  }),
+  tools: TOOLS,
+  nestingVariables: /^GEMINI_CLI$/,
+  open: connect,
+  scripted: async () => (await import("./scripted.ts")).scripted,
+};

@@ -1,0 +1,63 @@
+import type { ReinsError } from "../../core/errors.ts";
+import { failureCode, type ProviderFailure, providerError } from "../../core/failures.ts";
+import type { Host } from "../../core/host.ts";
+import { type JsonObject, num, obj, parseObject, str } from "../../core/json.ts";
+import type { RequestError } from "../../wire/pending.ts";
+import type { Blocks } from "../acp/blocks.ts";
+import { promptFailure } from "../acp/failures.ts";
+
+const RETRY = /^\[Retry (\d+)\/(\d+)\] (.*)\. Retrying in (\d+)s\.\.\.$/s;
+const MODE_CHANGE = /^\[MODE_UPDATE\] \w+$/;
+
+/** A provider's error body is often passed on whole. */
+function unwrap(text: string, status?: number): ProviderFailure {
+  const { code, message } = obj(parseObject(text.slice(Math.max(0, text.indexOf("{"))))?.error);
+  return { status: num(code) ?? status, message: str(message) ?? text };
+}
+
+/** The typed error for a failed prompt. The code is the HTTP status, but 500 for an unknown model (seen in 0.72.0). */
+export function failure(error: RequestError): ReinsError {
+  const code = num(error.code) ?? 0;
+  if (code < 400) return promptFailure(error);
+  const found = unwrap(error.message, code);
+  const unknownModel = found.status === 500 && /not found|does not exist/i.test(found.message);
+  return providerError(unknownModel ? { ...found, status: 404 } : found);
+}
+
+/** Picks out the notices that Gemini CLI sends as if they were the model's words or thoughts (seen in 0.72.0). */
+export class Notices {
+  readonly #emit: Host["emit"];
+  #unanswered: ProviderFailure | undefined;
+
+  constructor(emit: Host["emit"]) {
+    this.#emit = emit;
+  }
+
+  /** Returns whether the update was a notice. */
+  take(update: JsonObject, blocks: Blocks): boolean {
+    const text = str(obj(update.content).text) ?? "";
+    if (update.sessionUpdate === "agent_message_chunk") return MODE_CHANGE.test(text);
+    if (update.sessionUpdate === "usage_update") {
+      // It follows each whole reply of the model.
+      this.#unanswered = undefined;
+      blocks.end();
+    }
+    if (update.sessionUpdate !== "agent_thought_chunk") return false;
+    const [, attempt, most, cause, seconds] = RETRY.exec(text) ?? [];
+    if (cause === undefined && obj(update._meta).retry !== true) return false;
+    blocks.discard();
+    if (cause === undefined) return true;
+    const found = unwrap(cause);
+    this.#unanswered = found;
+    const timing = { attempt: Number(attempt), maxAttempts: Number(most), delayMs: Number(seconds) * 1000 };
+    this.#emit({ type: "retry", ...timing, code: failureCode(found), message: found.message });
+    return true;
+  }
+
+  /** When every retry of a broken reply has failed, the turn still ends as if it had gone well. */
+  endTurn(): ReinsError | undefined {
+    const unanswered = this.#unanswered;
+    this.#unanswered = undefined;
+    return unanswered && providerError(unanswered);
+  }
+}
