@@ -16,6 +16,11 @@ export function sendJson(
   response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
 }
 
+/** JSON with U+2028 and U+2029 escaped, since some clients' stream readers take them for line ends. */
+function oneLine(data: unknown): string {
+  return JSON.stringify(data).replace(/[\u2028\u2029]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
+}
+
 /** Sends one step in a provider's format, with its pauses and faults. */
 export async function respond(
   response: ServerResponse,
@@ -41,9 +46,7 @@ export async function respond(
     .flushHeaders();
   for (const [index, { event, data, isDelta }] of sent.entries()) {
     if (isDelta || index === 0) await pause(delayMs);
-    response.write(
-      `${event ? `event: ${event}\n` : ""}data: ${typeof data === "string" ? data : JSON.stringify(data)}\n\n`,
-    );
+    response.write(`${event ? `event: ${event}\n` : ""}data: ${typeof data === "string" ? data : oneLine(data)}\n\n`);
   }
   if (fault === undefined) response.end();
   if (fault !== "drop") return;
