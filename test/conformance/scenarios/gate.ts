@@ -21,9 +21,11 @@ export const gate = {
       DONE,
     ];
     const [free, nobody, refused] = ["allow by mode", "deny by unattended", "deny by mode"];
+    // An agent's own rules still apply, and may refuse a path outside the project or in .git before the gate is asked.
+    const orOwn = (decision) => expect.toBeOneOf([decision, "deny by agent"]);
 
     const asked = await t.turn(session, script("ask"));
-    expect(decisions(asked)).toEqual([free, free, nobody, nobody, nobody, nobody]);
+    expect(decisions(asked)).toEqual([free, free, orOwn(nobody), nobody, orOwn(nobody), nobody]);
     expect(asked.result.denials.at(-1)).toMatchObject({
       tool: "bash",
       by: "unattended",
@@ -31,16 +33,17 @@ export const gate = {
     });
     expect(t.modelSaw("nobody is there")).toBe(t.can("denialReason"));
     await session.setMode("edit");
-    expect(decisions(await t.turn(session, script("edit")))).toEqual([free, free, nobody, free, nobody, nobody]);
+    const edited = await t.turn(session, script("edit"));
+    expect(decisions(edited)).toEqual([free, free, orOwn(nobody), free, orOwn(nobody), nobody]);
     await session.setMode("allow-all");
     await t.turn(session, [{ shell: "touch all.sh" }, DONE]);
     await session.setMode("read-only");
     expect(decisions(await t.turn(session, script("read-only")))).toEqual([
       free,
       free,
+      orOwn(refused),
       refused,
-      refused,
-      refused,
+      orOwn(refused),
       refused,
     ]);
 
