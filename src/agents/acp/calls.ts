@@ -65,7 +65,9 @@ export class Calls {
     const context = { signal, fixedInput: true };
     const { decision } = await host.gate(call, context);
     if (decision !== "defer") return decision === "allow";
-    return this.#profile.runsUnasked?.(call, this.nativeMode) || (await host.approve(call, context)).decision === "allow";
+    return (
+      this.#profile.runsUnasked?.(call, this.nativeMode) || (await host.approve(call, context)).decision === "allow"
+    );
   }
 
   #describe(state: CallState): NativeCall {

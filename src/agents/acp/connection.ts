@@ -57,7 +57,8 @@ export async function connect(options: DriverOptions, host: Host, profile: Profi
     },
     onNotification(method, params) {
       if (method === "$/cancel_request") rpc.withdraw(params.requestId);
-      if (method === "session/update" && (sessionId ?? params.sessionId) === params.sessionId) decode(obj(params.update));
+      if (method === "session/update" && (sessionId ?? params.sessionId) === params.sessionId)
+        decode(obj(params.update));
     },
   });
   rpc.connect(await host.launch({ args: [], ...profile.launch, onFrame: (frame) => rpc.receive(frame) }));
@@ -123,7 +124,10 @@ export async function connect(options: DriverOptions, host: Host, profile: Profi
       const known = mode.choices.map(({ id }) => id);
       if (nativeMode !== undefined && !known.includes(nativeMode)) {
         mode.assertOffered();
-        throw new ReinsError("invalid_options", `The agent has no mode "${nativeMode}". Use one of: ${known.join(", ")}.`);
+        throw new ReinsError(
+          "invalid_options",
+          `The agent has no mode "${nativeMode}". Use one of: ${known.join(", ")}.`,
+        );
       }
       profile.checkMode?.(nativeMode);
       const next = nativeMode ?? baseMode;

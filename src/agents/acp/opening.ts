@@ -13,7 +13,11 @@ export const UNTIMED = Number.POSITIVE_INFINITY;
 
 /** Offers neither files nor terminals, so the agent acts on the disk itself. */
 export async function greet(rpc: RpcPeer): Promise<JsonObject> {
-  const greeting = { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {}, clientInfo: { name: "reins", version } };
+  const greeting = {
+    protocolVersion: PROTOCOL_VERSION,
+    clientCapabilities: {},
+    clientInfo: { name: "reins", version },
+  };
   const hello = await rpc.request("initialize", greeting, UNTIMED);
   if (hello.protocolVersion === PROTOCOL_VERSION) return hello;
   throw new ReinsError(
@@ -57,7 +61,10 @@ export async function openSession(
       if (error.code === AUTH_REQUIRED) throw providerError({ code: "auth", message });
       if (sessionId === undefined) throw new ReinsError("start_failed", `The agent opened no session: ${message}`);
       // Agents give no one code for an unknown id.
-      throw new ReinsError("session_not_found", `${sessionNotFound(sessionId, cwd).message} The agent said: ${message}`);
+      throw new ReinsError(
+        "session_not_found",
+        `${sessionNotFound(sessionId, cwd).message} The agent said: ${message}`,
+      );
     }
   };
   if (history === undefined) return open("session/new");

@@ -40,7 +40,10 @@ export class Selector {
   /** Throws unless the agent offers the setting at all. */
   assertOffered(): void {
     if (this.current !== undefined || this.choices.length > 0) return;
-    throw new ReinsError("unsupported", `This agent offers no choice of ${this.#category} over ACP. Use its own settings.`);
+    throw new ReinsError(
+      "unsupported",
+      `This agent offers no choice of ${this.#category} over ACP. Use its own settings.`,
+    );
   }
 
   async set(value: string): Promise<void> {

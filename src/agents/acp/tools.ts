@@ -44,7 +44,9 @@ function changesOf(fields: JsonObject): FileChange[] {
     const isNew = before === undefined || obj(one._meta).kind === "add";
     return { path, change: isNew ? "created" : "edited", diff: unifiedDiff(path, before ?? "", after) };
   });
-  return changes.length > 0 || fields.kind !== "edit" ? changes : pathsOf(fields).map((path) => ({ path, change: "edited" }));
+  return changes.length > 0 || fields.kind !== "edit"
+    ? changes
+    : pathsOf(fields).map((path) => ({ path, change: "edited" }));
 }
 
 /** The result of a call that has completed or failed. */

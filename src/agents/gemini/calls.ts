@@ -9,7 +9,8 @@ import type { Transcript } from "./transcript.ts";
 
 /** A result is recorded just after its frame is sent, and always before the next frame. */
 const RECORD_POLL_MS = 25;
-const FAILED_COMMAND = /\n(Exit Code: -?\d+|Signal: \w+)\n(Background PIDs: .*\n)?Process Group PGID: \d+\s*(<\/\w+>)?\s*$/;
+const FAILED_COMMAND =
+  /\n(Exit Code: -?\d+|Signal: \w+)\n(Background PIDs: .*\n)?Process Group PGID: \d+\s*(<\/\w+>)?\s*$/;
 const OWN_REFUSAL = /denied by policy|not in workspace|outside (of )?the (allowed )?workspace|access denied/i;
 /** Gemini CLI decodes or drops these before it uses a path, so the gate would judge another one. */
 const REWRITTEN_PATH = /%[0-9a-f]{2}|\0|^@|^file:/i;
@@ -60,7 +61,9 @@ export class RecordedCalls {
       return "Gemini CLI's chat file does not hold this call's arguments, so it could not be checked.";
     }
     const path = str(lookUp(nativeInput, spec?.searches ? spec.path : spec?.cwd)) ?? "";
-    return REWRITTEN_PATH.test(path) ? `The folder "${path}" is not a plain path, so it could not be checked.` : undefined;
+    return REWRITTEN_PATH.test(path)
+      ? `The folder "${path}" is not a plain path, so it could not be checked.`
+      : undefined;
   }
 
   report(result: ToolResult, state: CallState): void {
@@ -72,7 +75,9 @@ export class RecordedCalls {
     if (!result.isError && (tool === "bash" || tool === "read")) this.#hold(result);
     else this.#host.emit(result);
     if (state.asked || result.isError || this.#mayRunUnasked(call)) return;
-    this.#host.lose(`Gemini CLI ran ${call.nativeTool} without asking the gate, so it was stopped. Check its settings.`);
+    this.#host.lose(
+      `Gemini CLI ran ${call.nativeTool} without asking the gate, so it was stopped. Check its settings.`,
+    );
   }
 
   /** Reports the result that waits for its record. */

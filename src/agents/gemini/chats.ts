@@ -1,11 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { sessionNotFound } from "../../core/failures.ts";
 import { isObject, type JsonObject, obj, parseObject, str } from "../../core/json.ts";
-
-export interface StoredChat {
-  id: string;
-  text: string;
-}
 
 /** The records in lines of a chat file. */
 export function recordsOf(text: string): JsonObject[] {
@@ -23,17 +19,16 @@ export function chatFiles(geminiFolder: string, cwd: string, sessionId?: string)
   return readdirSync(folder).flatMap((name) => (name.endsWith(ending) ? join(folder, name) : []));
 }
 
-/** The most recently written of these chats that has a record which passes the test. */
-export function latestChat(
-  paths: string[],
-  test: (record: JsonObject, id: string) => boolean,
-): StoredChat | undefined {
+/** The id of the stored session that was asked for, or else of the latest in which the model has answered. */
+export function storedSession(geminiFolder: string, cwd: string, wanted: string | undefined): string {
+  const paths = chatFiles(geminiFolder, cwd, wanted);
   const dated = paths.map((path) => ({ path, time: statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0 }));
   for (const { path } of dated.filter(({ time }) => time > 0).sort((a, b) => b.time - a.time)) {
-    const text = readFileSync(path, "utf8");
-    const records = recordsOf(text);
+    const records = recordsOf(readFileSync(path, "utf8"));
     const id = str(records[0]?.sessionId);
-    if (id !== undefined && records.some((record) => test(record, id))) return { id, text };
+    // Every start leaves an empty chat behind, which is not the one to continue.
+    const fits = wanted === undefined ? records.some(({ type }) => type === "gemini") : id === wanted;
+    if (id !== undefined && fits) return id;
   }
-  return undefined;
+  throw sessionNotFound(wanted, cwd);
 }

@@ -1,12 +1,11 @@
 import type { Connection, DriverOptions } from "../../core/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import { sessionNotFound } from "../../core/failures.ts";
 import type { Host } from "../../core/host.ts";
-import { lookUp, str } from "../../core/json.ts";
+import { lookUp } from "../../core/json.ts";
 import type { NativeCall } from "../../core/tool-table.ts";
 import { connect as connectAcp } from "../acp/connection.ts";
 import { RecordedCalls } from "./calls.ts";
-import { chatFiles, latestChat, type StoredChat } from "./chats.ts";
+import { chatFiles, storedSession } from "./chats.ts";
 import { POLICY_FILE, provePolicy } from "./handshake.ts";
 import { failure, Notices } from "./notices.ts";
 import { allowsEverything, allowsServer, policyFile } from "./policy-file.ts";
@@ -16,15 +15,6 @@ import { readUserSettings } from "./user-settings.ts";
 
 /** The first outranks `--skip-trust`, which sets the second. */
 const UNTRUSTED = { GEMINI_RESTRICTED_MODE: "true", GEMINI_CLI_TRUST_WORKSPACE: "false" };
-
-function storedChat(folder: string, cwd: string, id: string | undefined): StoredChat {
-  // Every start leaves an empty chat behind, which is not the one to continue.
-  const chat = latestChat(chatFiles(folder, cwd, id), (record, found) =>
-    id === undefined ? record.type === "gemini" : found === id,
-  );
-  if (chat === undefined) throw sessionNotFound(id, cwd);
-  return chat;
-}
 
 /** What Gemini CLI's built-in rules allow in one of its modes. */
 function runsUnasked({ nativeTool }: NativeCall, nativeMode: string | undefined): boolean {
@@ -37,8 +27,7 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
   const { cwd, history, model, systemPrompt } = options;
   const settings = readUserSettings(options);
   const { folder, trustedServers } = settings;
-  const stored = history && storedChat(folder, cwd, history.id);
-  const forked = stored && history.fork ? await host.privateFile("fork.jsonl", stored.text) : undefined;
+  const storedId = history && storedSession(folder, cwd, history.id);
 
   // Only by not asking can the user's own allow rules decide.
   const asks = policy.mode !== "native" || !allowsEverything(policy);
@@ -57,7 +46,9 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
   const calls = new RecordedCalls(host, transcript, ({ nativeTool, tool = nativeTool }) => {
     const common = lookUp(TOOLS, nativeTool)?.tool;
     if (!asks || (nativeMode === "autoEdit" && (common === "edit" || common === "web_fetch"))) return true;
-    return tool.startsWith("mcp__") && unseenServers.length > 0;
+    if (tool.startsWith("mcp__")) return unseenServers.length > 0;
+    // Its built-in skills load without asking (seen in 0.72.0). They only add instructions.
+    return nativeTool === "activate_skill" || policy.allowsAll(common ?? nativeTool);
   });
 
   const connection = await connectAcp(options, host, {
@@ -66,7 +57,6 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
         "--acp",
         `--admin-policy=${await host.privateFile(POLICY_FILE, rules)}`,
         ...(model === undefined ? [] : [`--model=${model}`]),
-        ...(forked === undefined ? [] : [`--session-file=${forked}`]),
       ],
       env: {
         // Otherwise it starts twice, to give itself a larger heap.
@@ -79,11 +69,7 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
     baseMode: asks ? "default" : undefined,
     async prepare(rpc) {
       await provePolicy(rpc, host, cwd, rules);
-      if (forked === undefined) return stored?.id;
-      // The import notes where it came from, and that path is this session's alone.
-      const copy = latestChat(chatFiles(folder, cwd), ({ content }) => str(content)?.endsWith(forked) ?? false);
-      if (copy === undefined) throw new ReinsError("start_failed", "Gemini CLI made no copy of the session to fork.");
-      return copy.id;
+      return storedId;
     },
     checkMode(next) {
       const unseen = [

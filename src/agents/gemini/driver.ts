@@ -9,6 +9,7 @@ export const driver: Driver = {
   capabilities: capabilitiesExcept({
     denialReason: "An answer to a permission request carries no text.",
     rewriteInput: "An answer to a permission request carries no input.",
+    fork: "Over ACP it can only load a session under its own id.",
     effort: "Only its settings files set a thinking level.",
     thinking: "Only its settings files set a thinking level.",
     appendSystemPrompt: "It can only replace its system prompt.",

@@ -13,7 +13,9 @@ const HAS_PATTERN = /^[ \t]*(argsPattern|commandPrefix|commandRegex)[ \t]*=[ \t]
 
 /** One rule as TOML, whose strings and lists JSON can spell. */
 export function rule(decision: string, priority: number, fields: Record<string, string | string[]>): string {
-  const lines = Object.entries({ decision, priority, ...fields }).map(([key, value]) => `${key} = ${JSON.stringify(value)}`);
+  const lines = Object.entries({ decision, priority, ...fields }).map(
+    ([key, value]) => `${key} = ${JSON.stringify(value)}`,
+  );
   return `[[rule]]\n${lines.join("\n")}\n`;
 }
 
@@ -24,7 +26,7 @@ export function allowsServer(policy: PolicyView, server: string): boolean {
 
 /** Whether the policy holds back no call of any tool. */
 export function allowsEverything(policy: PolicyView): boolean {
-  const names = Object.entries(TOOLS).map(([name, { tool = name }]) => tool);
+  const names = Object.entries(TOOLS).map(([name, spec]) => spec.tool ?? name);
   return names.every((name) => policy.allowsAll(name)) && allowsServer(policy, "*");
 }
 

@@ -1,0 +1,157 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { capabilities, listModels } from "../../src/index.ts";
+import { collect, failureOf, realAgent } from "../support/bench.ts";
+
+const DONE = { text: "Done." };
+const SPENT = { inputTokens: 1000, cachedInputTokens: 400, outputTokens: 100, reasoningTokens: 30 };
+const table = await capabilities("acp");
+const shown = new Set();
+
+function showed(supported, ...names) {
+  for (const name of names) {
+    expect([name, table[name].supported]).toEqual([name, supported]);
+    shown.add(name);
+  }
+}
+
+/** `opencode acp`, for which reins has no profile, on the scripted model that another agent's set-up opens. */
+function openCode() {
+  return realAgent("claude", ({ env: { PATH, HOME, ANTHROPIC_BASE_URL } }) => {
+    const model = { cost: { input: 1, output: 10, cache_read: 0.1 }, limit: { context: 100_000, output: 4000 } };
+    const options = { baseURL: `${ANTHROPIC_BASE_URL}/v1`, apiKey: "scripted" };
+    const config = {
+      model: "mock/one",
+      enabled_providers: ["mock"],
+      provider: { mock: { npm: "@ai-sdk/openai-compatible", options, models: { one: model, two: model } } },
+      permission: { bash: "ask" },
+      command: { greet: { template: "prompt-of-the-command" } },
+      agent: { title: { disable: true } },
+    };
+    const offline = {
+      OPENCODE_DISABLE_MODELS_FETCH: "1",
+      OPENCODE_DISABLE_AUTOUPDATE: "1",
+      npm_config_offline: "true",
+    };
+    const env = { PATH, HOME, ...offline, OPENCODE_CONFIG_CONTENT: JSON.stringify(config) };
+    return { agent: "acp", binary: "opencode", args: ["acp"], inheritEnv: false, env };
+  });
+}
+
+const shell = (command) => ({ tool: { name: "bash", input: { command, description: "A command" } } });
+
+test("runs turns, tools and controls on an agent with no profile", async () => {
+  const t = await openCode();
+  const session = await t.start({ model: "mock/two" });
+  const first = await t.turn(session, [{ thinking: "Let me think.", text: "Hello there.", usage: SPENT }], "/greet");
+  expect(first.of("thinking")).toMatchObject([{ text: "Let me think." }]);
+  expect(first.result).toMatchObject({ agent: "acp", model: "mock/two", messages: ["Hello there."], usage: SPENT });
+  expect(first.result.usage).toMatchObject({ costUsd: expect.closeTo(0.00164, 9), costSource: "reported" });
+  expect([t.lastRequest().model, t.modelSaw("/greet"), t.modelSaw("prompt-of-the-command")]).toEqual([
+    "two",
+    true,
+    false,
+  ]);
+  expect(await session.contextUsage()).toMatchObject({ usedTokens: 1000, maxTokens: 100_000 });
+
+  await session.setModel("mock/one");
+  const second = await t.turn(session, [{ ...DONE, usage: SPENT }], "/greet", { expand: true });
+  expect([t.lastRequest().model, t.modelSaw("prompt-of-the-command")]).toEqual(["one", true]);
+  expect(second.result.usage.costUsd).toBeCloseTo(0.00164, 9);
+  expect((await failureOf(session.setModel("mock/none"))).code).toBe("model_not_found");
+
+  const write = (name) => ({ tool: { name: "write", input: { filePath: join(t.cwd, name), content: "x\n" } } });
+  const tools = await t.turn(session, [shell("echo printed"), write("made.txt"), DONE]);
+  expect(tools.of("tool_call")).toMatchObject([{ tool: "bash", input: { command: "echo printed" } }, { tool: "edit" }]);
+  expect(tools.of("tool_result")[0]).toMatchObject({ output: "printed\n", isError: false });
+  expect(tools.result.changedFiles).toEqual([join(t.cwd, "made.txt")]);
+
+  await session.setMode({ native: "plan" });
+  await t.turn(session, [write("planned.txt"), DONE]);
+  expect(t.has("planned.txt")).toBe(false);
+  expect((await failureOf(session.setMode({ native: "none" }))).code).toBe("invalid_options");
+  expect((await failureOf(session.setMode("read-only"))).code).toBe("unsupported");
+
+  t.model.play([{ text: "Half an answer", fault: "hang" }]);
+  const turn = session.send("Go on.");
+  const stopped = await collect(turn, ({ type }) => type === "text_delta" && turn.interrupt());
+  expect(stopped.result.status).toBe("interrupted");
+  expect((await t.attempt(session, [{ error: { status: 401 } }])).error.code).toBe("auth");
+  showed(true, "model", "setModel", "cost", "contextUsage", "expand", "nativeModes");
+});
+
+test("resumes, continues and forks, and lists models", async () => {
+  const t = await openCode();
+  expect((await listModels(t.options())).map(({ id }) => id)).toEqual(["mock/one", "mock/two"]);
+  expect((await failureOf(t.start({ resume: "ses_unknown" }))).code).toBe("session_not_found");
+  const first = await t.start();
+  await t.turn(first, [{ text: "Noted." }], "The word is medlar.");
+  await first.close();
+  for (const options of [{ continueLast: true }, { resume: first.id }, { resume: first.id, fork: true }]) {
+    const session = await t.start(options);
+    expect((await t.turn(session, [DONE])).result.messages).toEqual(["Done."]);
+    expect([session.id === first.id, t.lastRequest().raw.includes("medlar")]).toEqual([!options.fork, true]);
+    await session.close();
+  }
+  showed(true, "listModels", "resume", "continueLast", "fork");
+});
+
+test("refuses what it cannot guarantee", async () => {
+  const t = await openCode();
+  const refused = [
+    ...["read-only", "ask", "edit"].map((mode) => ({ permissions: { mode } })),
+    ...[{ deny: ["bash"] }, { only: [] }, { writePaths: ["docs"] }].map((list) => ({
+      permissions: { mode: "allow-all", ...list },
+    })),
+    { trustProject: false },
+    { systemPrompt: "Be brief." },
+    { appendSystemPrompt: "Be brief." },
+  ];
+  for (const options of refused) expect((await failureOf(t.start(options))).code).toBe("unsupported");
+  expect((await failureOf(t.start({ binary: undefined }))).code).toBe("invalid_options");
+  showed(false, "gate", "untrustedProject", "systemPrompt", "appendSystemPrompt");
+});
+
+test("with bestEffort it warns, and decides the calls that the agent asks about", async () => {
+  const t = await openCode();
+  let answer = { decision: "deny", reason: "not-on-a-friday" };
+  const session = await t.start({
+    ...{ permissions: { mode: "ask", bestEffort: true }, trustProject: false, effort: "low", thinking: true },
+    ...{ onQuestion: () => undefined, onElicitation: () => ({ action: "decline" }) },
+    ...{ dialogKinds: ["any"], onDialog: () => ({ action: "cancel" }), onPermission: () => answer },
+  });
+  const { result } = await t.attempt(session, [shell("touch denied"), DONE]);
+  for (const words of [
+    "cannot be enforced",
+    "checkout",
+    "effort",
+    "reasoning",
+    "questions",
+    "elicitations",
+    "dialogs",
+  ]) {
+    expect(result.warnings.join()).toContain(words);
+  }
+  answer = { decision: "allow", input: { command: "touch rewritten" } };
+  const rewritten = await t.attempt(session, [shell("touch original"), DONE]);
+  expect(rewritten.result.denials[0].reason).toContain("carries no input");
+  answer = { decision: "allow" };
+  const retried = await t.turn(session, [{ error: { status: 500 }, times: 1 }, shell("touch allowed"), DONE]);
+  expect(["denied", "original", "rewritten", "allowed"].filter(t.has)).toEqual(["allowed"]);
+  expect([t.modelSaw("not-on-a-friday"), retried.of("retry")]).toEqual([false, []]);
+
+  const task = { description: "Side job", prompt: "Do the side job.", subagent_type: "general" };
+  const inside = {
+    tool: { name: "write", input: { filePath: join(t.cwd, "by-subagent"), content: "x\n" } },
+    usage: SPENT,
+  };
+  const parent = await t.turn(session, [{ tool: { name: "task", input: task } }, inside, DONE, DONE]);
+  expect([t.has("by-subagent"), parent.of("tool_call").length]).toEqual([true, 1]);
+  expect(parent.result.usage.inputTokens).toBeLessThan(SPENT.inputTokens);
+  showed(false, "effort", "thinking", "questions", "elicitations", "dialogs", "denialReason", "rewriteInput");
+  showed(false, "retryEvents", "subagents", "subagentUsage");
+});
+
+test("every capability, and every gap, was shown by a test that passed", () => {
+  expect([...shown].sort()).toEqual(Object.keys(table).sort());
+});
