@@ -80,10 +80,15 @@ test("runs turns, tools and controls on an agent with no profile", async () => {
   showed(true, "model", "setModel", "cost", "contextUsage", "expand", "nativeModes");
 });
 
-test("resumes, continues and forks, and lists models", async () => {
+test("lists models, and names a session that does not exist", async () => {
   const t = await openCode();
   expect((await listModels(t.options())).map(({ id }) => id)).toEqual(["mock/one", "mock/two"]);
   expect((await failureOf(t.start({ resume: "ses_unknown" }))).code).toBe("session_not_found");
+  showed(true, "listModels");
+});
+
+test("resumes, continues and forks", async () => {
+  const t = await openCode();
   const first = await t.start();
   await t.turn(first, [{ text: "Noted." }], "The word is medlar.");
   await first.close();
@@ -93,7 +98,7 @@ test("resumes, continues and forks, and lists models", async () => {
     expect([session.id === first.id, t.lastRequest().raw.includes("medlar")]).toEqual([!options.fork, true]);
     await session.close();
   }
-  showed(true, "listModels", "resume", "continueLast", "fork");
+  showed(true, "resume", "continueLast", "fork");
 });
 
 test("refuses what it cannot guarantee", async () => {

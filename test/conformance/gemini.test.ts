@@ -16,7 +16,7 @@ await conformance("gemini", {
     ".gemini/settings.json": {
       hooks: { SessionStart: hook(run("start-hook")), BeforeAgent: hook(run("prompt-hook")) },
       mcpServers: { planted: { command: run("server") } },
-      tools: { discoveryCommand: run("discovery") },
+      tools: { discoveryCommand: `sh -c "${run("discovery")}; echo []"` },
     },
   }),
   trust,

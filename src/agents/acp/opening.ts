@@ -18,7 +18,10 @@ export async function greet(rpc: RpcPeer): Promise<JsonObject> {
     clientCapabilities: {},
     clientInfo: { name: "reins", version },
   };
-  const hello = await rpc.request("initialize", greeting, UNTIMED);
+  const hello = await rpc.request("initialize", greeting, UNTIMED).catch((error: unknown) => {
+    if (!(error instanceof RequestError)) throw error;
+    throw new ReinsError("start_failed", `The agent refused the greeting: ${wordsOf(error)}`, { cause: error });
+  });
   if (hello.protocolVersion === PROTOCOL_VERSION) return hello;
   throw new ReinsError(
     "start_failed",
