@@ -6,6 +6,8 @@ export const MAX_FRAME_BYTES = 256 * 1024 * 1024;
 export interface FrameSink {
   onText(text: string): void;
   onTooLong(): void;
+  /** An empty line, which is no frame. */
+  onBlank?(): void;
 }
 
 /** Cuts a byte stream into frames, however the bytes are split, in linear time. */
@@ -37,9 +39,11 @@ export const lines: Framing = {
     };
     const finish = (): void => {
       const line = pending.endsWith("\r") ? pending.slice(0, -1) : pending;
+      const skipped = skipping;
       pending = "";
       skipping = false;
       if (line !== "") sink.onText(line);
+      else if (!skipped) sink.onBlank?.();
     };
     return {
       push(chunk) {
