@@ -38,6 +38,8 @@ export interface ScriptedAgent {
     files: Record<string, string>;
     env: Record<string, string>;
   };
+  /** Headers for every scripted error, for an agent whose pauses between retries only the server can shorten. */
+  readonly errorHeaders?: Readonly<Record<string, string>>;
   /** The reply to a request that is no part of the conversation, such as one for a title. */
   sideReply?(request: ModelRequest): string | undefined;
   shell(command: string, request: ModelRequest): ModelCalls;

@@ -34,10 +34,11 @@ export class Player {
     const asking = [...this.#subagents].findLast(([prompt]) => request.userTexts.some((text) => text.includes(prompt)));
     const current = asking?.[1] ?? this.#main;
     const followUps = current.followUps.splice(0).flatMap((followUp) => followUp(request) ?? []);
-    const step = followUps.length > 0 ? { usage: FREE } : advance(current);
+    const step: ScriptStep = followUps.length > 0 ? { usage: FREE } : advance(current);
     const calls = [...followUps, ...[step, ...(step.calls ?? [])].flatMap((one) => this.#calls(one, agent, request))];
     current.followUps = calls.flatMap(({ followUp }) => followUp ?? []);
-    return { step, reply: reply(request, step, calls) };
+    const headers = { ...(step.error && agent.errorHeaders), ...step.headers };
+    return { step: { ...step, headers }, reply: reply(request, step, calls) };
   }
 
   #calls(step: ScriptCalls, agent: ScriptedAgent, request: ModelRequest): ModelCalls[] {
