@@ -11,6 +11,7 @@ export interface NativeOptions {
   pi: Record<string, never>;
   gemini: Record<string, never>;
   acp: Record<string, never>;
+  opencode: Record<string, never>;
 }
 
 /** A value for the `agent` option. */
@@ -23,6 +24,7 @@ const DRIVERS: { [Agent in AgentName]: () => Promise<{ driver: Driver }> } = {
   pi: () => import("./agents/pi/driver.ts"),
   gemini: () => import("./agents/gemini/driver.ts"),
   acp: () => import("./agents/acp/driver.ts"),
+  opencode: () => import("./agents/opencode/driver.ts"),
 };
 
 /** Every value that the `agent` option takes. */

@@ -1,0 +1,127 @@
+import { randomUUID } from "node:crypto";
+import { Agent, type IncomingMessage, request } from "node:http";
+import { text } from "node:stream/consumers";
+import { setTimeout as delay } from "node:timers/promises";
+import { messageOf } from "../../core/errors.ts";
+import type { Host } from "../../core/host.ts";
+import { type JsonObject, obj, parseObject, str } from "../../core/json.ts";
+import { type Deferred, deferred, onAbort, unlessAborted } from "../../core/waiting.ts";
+import { splitServerSentEvents } from "../../wire/server-sent-events.ts";
+import type { ServerAddress } from "./launch.ts";
+
+/** A connection breaks before the exit behind it is noticed, and the exit explains more. */
+const EXIT_NOTICE_MS = 500;
+/** The server's own signals are short, so longer events need no look. */
+const LONGEST_SIGNAL = 300;
+
+/** All of the driver's HTTP: requests to OpenCode's server, and its stream of events. */
+export class Client {
+  /** The project that requests are about. One that names a session goes to that session's directory instead. */
+  directory: string;
+  readonly #address: ServerAddress;
+  readonly #host: Host;
+  // An agent of its own uses no proxy and no timeout, and never meets a kept connection that the server is closing.
+  readonly #agent = new Agent({ keepAlive: false });
+  readonly #markers = new Map<unknown, Deferred<void>>();
+  #closing = false;
+
+  constructor(address: ServerAddress, directory: string, host: Host) {
+    this.#address = address;
+    this.directory = directory;
+    this.#host = host;
+    onAbort(host.signal, () => this.#agent.destroy());
+  }
+
+  get(path: string): Promise<unknown> {
+    return this.call("GET", path);
+  }
+
+  post(path: string, body: JsonObject = {}): Promise<unknown> {
+    return this.call("POST", path, body);
+  }
+
+  /** Resolves with the reply's JSON. Rejects with the server's reason, or ends the session if no reply comes. */
+  async call(method: string, path: string, body?: JsonObject): Promise<unknown> {
+    const { response, reply } = await this.#open(method, path, body)
+      .then(async (response) => ({ response, reply: await text(response) }))
+      .catch((error: unknown) => this.#lose(error));
+    const { statusCode = 0, headers } = response;
+    if (statusCode >= 300) throw new Error(`${method} ${path} gave HTTP ${statusCode}: ${reasonIn(reply)}`);
+    if (reply === "") return null;
+    // An unknown path gets the page of the web interface.
+    if (!headers["content-type"]?.includes("json")) throw new Error(`${method} ${path} is not part of its API.`);
+    return JSON.parse(reply);
+  }
+
+  /** Resolves once the stream is open. Every later event goes through the host to `onFrame`. */
+  async listen(onFrame: (frame: JsonObject) => void): Promise<void> {
+    const host = this.#host;
+    const connected = deferred();
+    const splitter = splitServerSentEvents({
+      onText: (data) => {
+        const { type, properties } = (data.length <= LONGEST_SIGNAL && parseObject(data)) || {};
+        const marker = type === "tui.prompt.append" ? this.#markers.get(obj(properties).text) : undefined;
+        if (type === "server.connected") connected.resolve();
+        if (marker !== undefined) marker.resolve();
+        else if (type !== "server.heartbeat") host.receive(data, onFrame);
+      },
+      onTooLong: () => host.emit({ type: "warning", message: "OpenCode sent an event too long to read." }),
+    });
+    const read = async (): Promise<never> => {
+      for await (const chunk of await this.#open("GET", "/event")) {
+        splitter.push(chunk);
+        await host.drained();
+      }
+      throw new Error("its event stream ended");
+    };
+    await Promise.race([connected.promise, read().catch((error: unknown) => this.#lose(error))]);
+  }
+
+  /**
+   * Resolves once every event so far has been read, since a reply can overtake them. The marker that
+   * it sends down the stream is meant for a terminal interface, and this server has none.
+   */
+  async catchUp(): Promise<void> {
+    const [marker, arrived] = [randomUUID(), deferred()];
+    this.#markers.set(marker, arrived);
+    await this.post("/tui/append-prompt", { text: marker });
+    await unlessAborted(arrived.promise, this.#host.signal);
+    this.#markers.delete(marker);
+  }
+
+  /** Has OpenCode stop its shell commands and servers, which a signal would leave running. */
+  async dispose(): Promise<void> {
+    this.#closing = true;
+    await this.post("/global/dispose");
+  }
+
+  #open(method: string, path: string, body?: JsonObject): Promise<IncomingMessage> {
+    const headers = {
+      authorization: this.#address.authorization,
+      "x-opencode-directory": encodeURIComponent(this.directory),
+      ...(body && { "content-type": "application/json" }),
+    };
+    return new Promise((resolve, reject) => {
+      this.#host.signal.throwIfAborted();
+      request(this.#address.url, { method, path, headers, agent: this.#agent }, resolve)
+        .on("error", reject)
+        .end(body && JSON.stringify(body));
+    });
+  }
+
+  async #lose(error: unknown): Promise<never> {
+    const { signal } = this.#host;
+    if (this.#closing) throw error;
+    await delay(EXIT_NOTICE_MS, undefined, { signal }).catch(() => {});
+    if (!signal.aborted) this.#host.lose(`The connection to OpenCode was lost: ${messageOf(error)}.`);
+    throw signal.reason ?? error;
+  }
+}
+
+function reasonIn(reply: string): string {
+  const error = obj(parseObject(reply));
+  const { message, path } = obj(error.data);
+  // The message for a settings file that does not parse quotes all of it, keys included.
+  if (error.name === "ConfigJsonError") return `${str(path)} is not valid JSON. Correct it.`;
+  return str(message) ?? str(error.message) ?? reply.slice(0, 1000);
+}

@@ -1,0 +1,144 @@
+import type { Connection, DriverOptions } from "../../core/driver.ts";
+import { ReinsError } from "../../core/errors.ts";
+import type { EventOf } from "../../core/events.ts";
+import type { Host } from "../../core/host.ts";
+import { type JsonObject, lookUp, obj, objects, str } from "../../core/json.ts";
+import { Calls } from "./calls.ts";
+import { Client } from "./client.ts";
+import { Decoder } from "./decoder.ts";
+import { GateServer } from "./gate.ts";
+import { launchServer } from "./launch.ts";
+import { findModel, type Model, readModels } from "./models.ts";
+import { promptRequest } from "./prompts.ts";
+import { Requests } from "./requests.ts";
+import { openSession } from "./session-opening.ts";
+import { createStandIn, placesOf, refusePlugins, standInFor } from "./stand-in.ts";
+import { Turns } from "./turns.ts";
+
+type McpServer = EventOf<"session_started">["mcpServers"][number];
+
+const MCP_STATES: Readonly<Record<string, McpServer["status"]>> = {
+  connected: "connected",
+  disabled: "disabled",
+  needs_auth: "needs_auth",
+  needs_client_registration: "needs_auth",
+};
+
+export async function connect(options: DriverOptions, host: Host): Promise<Connection> {
+  const { cwd, effort, trustProject } = options;
+  const standIn = standInFor(options);
+  if (!trustProject) {
+    await createStandIn(standIn);
+    refusePlugins(standIn, options, "Remove it, or set XDG_STATE_HOME to a folder elsewhere.");
+  }
+  const calls = new Calls(host);
+  const gate = new GateServer(options, host, calls, standIn);
+  const endpoint = await host.serve((request) => gate.handle(request));
+  const directory = trustProject ? cwd : standIn;
+  const client = new Client(await launchServer(options, host, endpoint, directory), directory, host);
+
+  // A fork copies its history as events, so the stream is opened after it.
+  const session = await openSession(client, options, standIn, host);
+  const sessionId = String(session.id);
+  const [health, providers, mcpServers] = await Promise.all([
+    client.get("/global/health"),
+    client.get("/config/providers"),
+    listMcpServers(client, calls),
+  ]);
+  const configured = gate.guard(sessionId, client.directory);
+  const models = readModels(providers, host.hide);
+  let model = options.model === undefined ? undefined : findModel(models, options.model);
+  let agent: string | undefined;
+
+  const { providerID, id: modelID } = obj(session.model);
+  const info: Connection["info"] = {
+    sessionId,
+    agentVersion: str(obj(health).version),
+    model: model?.id ?? (modelID === undefined ? configured.model : `${providerID}/${modelID}`),
+  };
+  const currentModel = (): Model | undefined => models.find(({ id }) => id === info.model);
+  let checkedModel: Model | undefined;
+  /** OpenCode ignores an effort that the model does not have. */
+  function checkEffort(): void {
+    const current = currentModel();
+    if (effort === undefined || current === undefined || current === checkedModel) return;
+    checkedModel = current;
+    if (current.variants.includes(effort)) return;
+    const message = `The effort ${effort} is ignored: OpenCode's levels for ${current.id} are: ${current.variants.join(", ") || "none"}.`;
+    host.emit({ type: "warning", message });
+  }
+  host.emit({ type: "session_started", ...info, mcpServers, credentialSource: currentModel()?.credentialSource });
+
+  const decoder = new Decoder(info, calls, host.emit);
+  const requests = new Requests(host, client, calls);
+  const turns = new Turns(client, sessionId);
+  await client.listen((frame) => {
+    const [type = "", event] = [str(frame.type), obj(frame.properties)];
+    decoder.decode(type, event);
+    if (type === "message.part.delta") return;
+    requests.watch(type, event);
+    turns.watch(type, event);
+    if (type === "message.updated") checkEffort();
+  });
+
+  return {
+    info,
+    prompt(prompt) {
+      const context = { client, host, places: placesOf(options) };
+      return turns.run(promptRequest(prompt, { model, agent, variant: effort }, context)).finally(() => {
+        decoder.reset();
+        calls.reset();
+      });
+    },
+    interrupt: () => turns.interrupt(),
+    close: () => client.dispose(),
+    async control(method, params) {
+      const reply = await rawRequest(client, method, params);
+      // A server that is added must be known, or its tools would escape the rules that name it.
+      if (/ \/mcp/.test(method)) await listMcpServers(client, calls);
+      return reply;
+    },
+    async setModel(name) {
+      model = findModel(models, name);
+    },
+    async setMode(name) {
+      if (name !== undefined) await checkMode(client, name);
+      if (turns.running && name !== agent) {
+        throw new ReinsError(
+          "turn_in_progress",
+          "OpenCode cannot change its own mode during a turn. Await the turn, or interrupt it, first.",
+        );
+      }
+      agent = name;
+    },
+    contextUsage: async () => ({ usedTokens: decoder.usedTokens, maxTokens: currentModel()?.contextTokens }),
+    listModels: async () => models.map(({ id, displayName }) => ({ id, displayName })),
+  };
+}
+
+async function listMcpServers(client: Client, calls: Calls): Promise<McpServer[]> {
+  const states = obj(await client.get("/mcp"));
+  calls.mcpServers = Object.keys(states);
+  return calls.mcpServers.map((name) => ({ name, status: lookUp(MCP_STATES, obj(states[name]).status) ?? "failed" }));
+}
+
+/** OpenCode's modes are its primary agents. */
+async function checkMode(client: Client, mode: string): Promise<void> {
+  const agents = objects(await client.get("/agent")).filter((one) => one.mode !== "subagent" && !one.hidden);
+  const names = agents.map(({ name }) => name);
+  if (names.includes(mode)) return;
+  throw new ReinsError("invalid_options", `OpenCode has no mode "${mode}". Use one of: ${names.join(", ")}.`);
+}
+
+/** `params` is the query of a GET, and the body of anything else. */
+async function rawRequest(client: Client, method: string, params: JsonObject): Promise<unknown> {
+  const [, verb, path] = /^(GET|POST|PUT|PATCH|DELETE) (\/[!-~]*)$/.exec(method) ?? [];
+  if (verb === undefined || path === undefined) {
+    throw new ReinsError("unsupported", `OpenCode takes a method and a path, such as "GET /agent", not "${method}".`);
+  }
+  if (verb !== "GET") return client.call(verb, path, params);
+  const query = new URLSearchParams(
+    Object.entries(params).map(([name, value]) => [name, String(value)] as [string, string]),
+  );
+  return client.get(query.size === 0 ? path : `${path}${path.includes("?") ? "&" : "?"}${query}`);
+}

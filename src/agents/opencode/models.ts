@@ -1,0 +1,52 @@
+import type { ModelInfo } from "../../core/driver.ts";
+import { ReinsError } from "../../core/errors.ts";
+import { isObject, type JsonObject, num, obj, objects, str } from "../../core/json.ts";
+
+const SECRET_NAME = /(key|token|secret|password|authorization)$/i;
+/** Shorter values are placeholders, such as `public`, and masking them would garble answers. */
+const SHORTEST_SECRET = 12;
+
+export interface Model extends ModelInfo {
+  providerID: string;
+  modelID: string;
+  /** Its levels of effort. */
+  variants: string[];
+  contextTokens: number | undefined;
+  credentialSource: string;
+}
+
+/** The models in the reply to `GET /config/providers`. The reply also holds API keys, which go to `hide`. */
+export function readModels(reply: unknown, hide: (secret: string) => void): Model[] {
+  return objects(obj(reply).providers).flatMap((provider) => {
+    for (const secret of secretsIn(provider)) hide(secret);
+    const providerID = str(provider.id) ?? "";
+    return Object.entries(obj(provider.models)).map(([modelID, model]) => ({
+      id: `${providerID}/${modelID}`,
+      displayName: str(obj(model).name),
+      providerID,
+      modelID,
+      variants: Object.keys(obj(obj(model).variants)),
+      contextTokens: num(obj(obj(model).limit).context) || undefined,
+      credentialSource: `provider ${providerID} (${str(provider.source) ?? "unknown source"})`,
+    }));
+  });
+}
+
+function secretsIn(settings: JsonObject): string[] {
+  return Object.entries(settings).flatMap(([name, value]) => {
+    if (isObject(value)) return secretsIn(value);
+    const secret = SECRET_NAME.test(name) ? (str(value)?.replace(/^Bearer /i, "") ?? "") : "";
+    return secret.length >= SHORTEST_SECRET ? secret : [];
+  });
+}
+
+/** The model called `provider/model`, or just `model` where one provider has it. */
+export function findModel(models: readonly Model[], name: string): Model {
+  const exact = models.filter(({ id }) => id === name);
+  const [model, ...others] = exact.length > 0 ? exact : models.filter(({ modelID }) => modelID === name);
+  if (model !== undefined && others.length === 0) return model;
+  const problem = model
+    ? `Several of OpenCode's providers have the model "${name}". Name one, as in "${model.id}".`
+    : `OpenCode has no model "${name}". Give one that "opencode models" lists, or log in to its provider.`;
+  throw new ReinsError("model_not_found", problem);
+}
