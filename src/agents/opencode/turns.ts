@@ -15,15 +15,15 @@ class Progress {
   /** The main agent's latest message, and the latest error of its session. */
   answer: JsonObject | undefined;
   error: JsonObject | undefined;
-  /** The subagents that went to the background, and those that have since reported back. */
+  /** The calls that sent a subagent to the background, and the subagents that have yet to report back. */
+  readonly detachingCalls = new Set<unknown>();
   readonly detached = new Set<unknown>();
-  readonly returned = new Set<unknown>();
   /** The sessions that such a report has set to work again. */
   readonly woken = new Set<unknown>();
   changed = deferred();
 
   get isBusy(): boolean {
-    return this.woken.size > 0 || [...this.detached].some((id) => !this.returned.has(id));
+    return this.woken.size > 0 || this.detached.size > 0;
   }
 }
 
@@ -73,10 +73,13 @@ export class Turns {
     if (type !== "message.part.updated") return;
     const part = obj(event.part);
     const { background, sessionId } = obj(obj(part.state).metadata);
-    if (part.tool === "task" && background === true) progress.detached.add(sessionId);
+    if (part.tool === "task" && background === true && !progress.detachingCalls.has(part.id)) {
+      progress.detachingCalls.add(part.id);
+      progress.detached.add(sessionId);
+    }
     const returned = part.synthetic === true ? TASK_NOTICE.exec(str(part.text) ?? "")?.[1] : undefined;
     if (returned === undefined) return;
-    progress.returned.add(returned);
+    progress.detached.delete(returned);
     progress.woken.add(part.sessionID);
   }
 

@@ -1,0 +1,129 @@
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { listenOnLoopback } from "../../src/wire/loopback.ts";
+import { failureOf, realAgent, writeFiles } from "../support/bench.ts";
+
+const DONE = { text: "Done." };
+const SCHEMA = "https://opencode.ai/config.json";
+
+test("the gate holds against OPENCODE_PURE, and a cut connection to it denies", async () => {
+  const t = await realAgent("opencode");
+  const sockets = [];
+  const watch = ({ request, socket }) => {
+    if (request.url === "/call") sockets.push(socket);
+  };
+  subscribe("http.server.request.start", watch);
+  onTestFinished(() => unsubscribe("http.server.request.start", watch));
+  const session = await t.start({
+    env: { OPENCODE_PURE: "1" },
+    permissions: { mode: "ask" },
+    onPermission() {
+      sockets.at(-1).destroy();
+      return { decision: "allow" };
+    },
+  });
+  const { result, of } = await t.turn(session, [{ shell: "touch made" }, DONE]);
+  expect(t.has("made")).toBe(false);
+  expect(of("tool_result")).toMatchObject([{ isError: true }]);
+  expect(t.lastRequest().toolResults).toEqual([expect.stringContaining("permission gate was lost")]);
+  expect(result.warnings).toEqual([expect.stringContaining("OPENCODE_PURE")]);
+
+  const error = await failureOf(t.start({ args: ["--pure"] }));
+  expect(error).toMatchObject({ code: "start_failed", message: expect.stringContaining("did not load the plugin") });
+});
+
+test("the user's settings apply and stay as they are, and no package registry is asked", async () => {
+  const t = await realAgent("opencode");
+  const asked = [];
+  const registry = await listenOnLoopback(async (request) => void asked.push(request.url));
+  onTestFinished(registry.close);
+  const project = `{ "$schema": "${SCHEMA}", /* mine */ "permission": { "edit": { "*.lock": "deny" } } }`;
+  t.write({ "opencode.json": project, ".opencode/opencode.json": "{}" });
+  const userFile = join(t.home, ".config/opencode/config.json");
+  const userSettings = readFileSync(userFile, "utf8");
+  const inline = `{ "model": "scripted/model-two", // mine\n "permission": { "bash": { "touch *": "deny" } }, }`;
+  const session = await t.start({
+    model: undefined,
+    env: { OPENCODE_CONFIG_CONTENT: inline, npm_config_registry: registry.url },
+  });
+  const { result } = await t.turn(session, [
+    { shell: "touch made" },
+    { write: { path: "a.lock", content: "x\n" } },
+    { shell: 'echo "offline=$npm_config_offline."; printenv OPENCODE_CONFIG_CONTENT' },
+    DONE,
+  ]);
+  await session.close();
+
+  expect(result).toMatchObject({ model: "scripted/model-two", denials: [{ by: "agent" }, { by: "agent" }] });
+  expect(["made", "a.lock"].filter(t.has)).toEqual([]);
+  expect(t.lastRequest().toolResults[2].trim()).toBe(`offline=.\n${inline}`);
+  expect(asked).toEqual([]);
+  expect([readFileSync(userFile, "utf8"), t.read("opencode.json")]).toEqual([userSettings, project]);
+  // OpenCode itself puts a .gitignore into each of its folders, and $schema into a settings file that lacks it.
+  expect(readdirSync(join(t.home, ".config/opencode")).sort()).toEqual([".gitignore", "config.json"]);
+  expect(readdirSync(join(t.cwd, ".opencode")).sort()).toEqual([".gitignore", "opencode.json"]);
+  expect(t.read(".opencode/opencode.json")).toContain(SCHEMA);
+});
+
+test("the server needs its password, and no secret reaches the shell, an MCP server or the caller", async () => {
+  const t = await realAgent("opencode");
+  const apiKey = "a-key-that-only-the-settings-hold";
+  const dump = join(t.outside, "server-environment");
+  writeFiles(t.home, {
+    ".config/opencode/opencode.json": {
+      provider: { scripted: { options: { apiKey } } },
+      mcp: { dump: { type: "local", command: ["sh", "-c", 'env > "$0"', dump] } },
+    },
+  });
+  const events = [];
+  const session = await t.start({ onEvent: (event) => events.push(event) });
+  await t.turn(session, [{ shell: "env" }, { shell: `echo ${apiKey}` }, DONE]);
+
+  const [url] = /http:\S+/.exec(events.find(({ type }) => type === "unparsed").text);
+  expect((await fetch(`${url}/session`)).status).toBe(401);
+  for (const environment of [t.lastRequest().toolResults[0], t.read(dump)]) {
+    expect(environment).toContain("HOME=");
+    expect(environment).not.toMatch(/OPENCODE_SERVER_PASSWORD|REINS_OPENCODE/);
+  }
+  expect(t.lastRequest().headers.authorization).toContain(apiKey);
+  const providers = await session.control("GET /config/providers");
+  expect(providers.providers).toMatchObject([{ options: { apiKey: "[secret]" } }]);
+  expect(JSON.stringify(events)).not.toContain(apiKey);
+});
+
+test("neither an @file in a subagent's prompt nor a command's shell line gets past the policy", async () => {
+  const t = await realAgent("opencode");
+  t.write({ "secret.txt": "the-hidden-value\n", ".opencode/commands/run.md": "Look: !`touch made`" });
+  const session = await t.start({ permissions: { mode: "allow-all", deny: ["read", "bash"] } });
+  await t.turn(session, [{ subagent: { prompt: "Quote @secret.txt", steps: [DONE] } }, DONE]);
+  expect(t.model.requests.some(({ userTexts }) => userTexts.includes("Quote @secret.txt"))).toBe(true);
+  expect((await t.attempt(session, [DONE], "/run", { expand: true })).error.code).toBe("unsupported");
+  expect([t.modelSaw("the-hidden-value"), t.has("made")]).toEqual([false, false]);
+});
+
+test("an untrusted session acts in the checkout, and no resume loads the checkout's plugins unasked", async () => {
+  const t = await realAgent("opencode");
+  t.write({ "old.txt": "  alpha\n", "opencode.json": "{}" });
+  writeFiles(t.home, { ".config/opencode/opencode.json": { permission: { edit: { "kept/*": "deny" } } } });
+  const untrusted = await t.start({ trustProject: false });
+  const { of } = await t.turn(untrusted, [
+    { shell: "touch made" },
+    { edit: { path: "old.txt", oldText: "alpha", newText: "beta" } },
+    { write: { path: "kept/a.txt", content: "x\n" } },
+    DONE,
+  ]);
+  await untrusted.close();
+  expect([t.has("made"), t.read("old.txt"), t.has("kept")]).toEqual([true, "  beta\n", false]);
+  expect(of("file_changed")).toMatchObject([{ diff: expect.stringContaining("\n-  alpha\n+  beta\n") }]);
+  expect(t.lastRequest().raw).toContain(`Working directory: ${t.cwd}`);
+
+  const continued = await t.start({ continueLast: true });
+  const { result } = await t.turn(continued, [{ write: { path: "later.txt", content: "x\n" } }, DONE]);
+  expect(result).toMatchObject({ sessionId: untrusted.id, warnings: [expect.stringContaining("untrusted")] });
+  expect(t.has("later.txt")).toBe(true);
+
+  const { id } = await t.start();
+  expect((await failureOf(t.start({ resume: id, trustProject: false }))).code).toBe("unsupported");
+});
