@@ -85,7 +85,7 @@ test("the server needs its password, and no secret reaches the shell, an MCP ser
   expect((await fetch(`${url}/session`)).status).toBe(401);
   for (const environment of [t.lastRequest().toolResults[0], t.read(dump)]) {
     expect(environment).toContain("HOME=");
-    expect(environment).not.toMatch(/OPENCODE_SERVER_PASSWORD|REINS_OPENCODE/);
+    expect(environment).not.toMatch(/OPENCODE_SERVER_PASSWORD|REINS_OPENCODE|npm_config_offline=true/);
   }
   expect(t.lastRequest().headers.authorization).toContain(apiKey);
   const providers = await session.control("GET /config/providers");

@@ -36,11 +36,7 @@ export async function launchServer(
 
   const link: PluginLink = {
     ...gate,
-    restore: {
-      OPENCODE_SERVER_PASSWORD: null,
-      OPENCODE_SERVER_USERNAME: null,
-      npm_config_offline: env.npm_config_offline ?? null,
-    },
+    forcedOffline: env.npm_config_offline === undefined,
     shell: { OPENCODE_CONFIG_CONTENT: env.OPENCODE_CONFIG_CONTENT ?? "" },
   };
   const listening = deferred<string>();

@@ -7,9 +7,9 @@ type Json = Record<string, unknown>;
 export interface PluginLink {
   url: string;
   token: string;
-  /** The user's values of variables that the launch changed, to be put back. `null` removes one. */
-  restore: Record<string, string | null>;
-  /** The same for the shell alone, because OpenCode itself goes on reading these. */
+  /** The launch set npm_config_offline, which the user had not. It is meant for start-up alone. */
+  forcedOffline: boolean;
+  /** The user's values of variables that the launch changed and OpenCode itself goes on reading. */
   shell: Record<string, string>;
 }
 
@@ -43,6 +43,7 @@ interface Config {
   default_agent?: string;
   permission?: Permissions;
   agent?: Record<string, AgentConfig>;
+  mcp?: Record<string, { type?: string; environment?: Record<string, string> }>;
 }
 
 interface Hooks {
@@ -64,11 +65,8 @@ let link: PluginLink | undefined;
 /** Reads the link, and takes the secrets out of the environment that shells and MCP servers inherit. */
 function takeLink(): PluginLink {
   const taken: PluginLink = JSON.parse(process.env.REINS_OPENCODE ?? "");
-  delete process.env.REINS_OPENCODE;
-  for (const [name, value] of Object.entries(taken.restore)) {
-    if (value === null) delete process.env[name];
-    else process.env[name] = value;
-  }
+  for (const name of ["REINS_OPENCODE", "OPENCODE_SERVER_PASSWORD", "OPENCODE_SERVER_USERNAME"])
+    delete process.env[name];
   return taken;
 }
 
@@ -124,9 +122,15 @@ export async function reins({ directory }: { directory: string }): Promise<Hooks
     async config(config) {
       if (systemPrompt !== undefined) replacePrompts(config, systemPrompt);
       if (directory === standIn) adoptCheckout(config, cwd);
+      // MCP servers start before the first message. npm takes an empty variable as unset.
+      for (const server of host.forcedOffline ? Object.values(config.mcp ?? {}) : []) {
+        if (server.type === "local") server.environment = { npm_config_offline: "", ...server.environment };
+      }
       await askHost(host, "/ready", { directory, model: config.model });
     },
     async "chat.message"({ sessionID }, { message, parts }) {
+      // No sooner, since a resume can open a second directory, and that waits for npm too.
+      if (host.forcedOffline) delete process.env.npm_config_offline;
       const rules = await askHost<MessageRules>(host, "/message", { sessionID });
       message.tools = { ...message.tools, ...Object.fromEntries(rules.hiddenTools.map((tool) => [tool, false])) };
       if (!rules.attachments) parts.splice(1);
