@@ -13,15 +13,25 @@ export async function generatedDocs() {
   const header = (cells) => [row(cells), row(cells.map(() => "---"))];
   const table = [
     ...header(["", ...agentNames.map((agent) => `\`${agent}\``)]),
-    ...Object.entries(CAPABILITY_TITLES).map(([name, title]) => row([title, ...all.map((one) => (one[name].supported ? "yes" : "no"))])),
+    ...Object.entries(CAPABILITY_TITLES).map(([name, title]) =>
+      row([title, ...all.map((one) => (one[name].supported ? "yes" : "no"))]),
+    ),
   ];
   const gaps = agentNames.flatMap((agent, index) =>
-    Object.entries(all[index]).flatMap(([name, { reason }]) => (reason ? row([`\`${agent}\``, `\`${name}\``, reason]) : [])),
+    Object.entries(all[index]).flatMap(([name, { reason }]) =>
+      reason ? row([`\`${agent}\``, `\`${name}\``, reason]) : [],
+    ),
   );
   const blocks = { "README.md": table, "docs/agents.md": [...header(["Agent", "Lacks", "Why"]), ...gaps] };
   return Object.entries(blocks).map(([name, lines]) => {
     const path = join(root, name);
-    return [path, readFileSync(path, "utf8").replace(/(?<=<!-- generated.*-->\n)[\s\S]*(?=<!-- end -->)/, () => `${lines.join("\n")}\n`)];
+    return [
+      path,
+      readFileSync(path, "utf8").replace(
+        /(?<=<!-- generated.*-->\n)[\s\S]*(?=<!-- end -->)/,
+        () => `${lines.join("\n")}\n`,
+      ),
+    ];
   });
 }
 

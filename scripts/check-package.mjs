@@ -26,14 +26,22 @@ function checkApi(name, entry) {
       compiler: {
         overrideTsconfig: {
           files: [join(root, "dist", entry)],
-          compilerOptions: { module: "nodenext", lib: ["es2023", "esnext.disposable"], types: ["node"], skipLibCheck: true },
+          compilerOptions: {
+            module: "nodenext",
+            lib: ["es2023", "esnext.disposable"],
+            types: ["node"],
+            skipLibCheck: true,
+          },
         },
       },
       apiReport: { enabled: true, reportFileName: name, reportFolder: join(root, "api"), reportTempFolder: folder },
     },
   });
   const { succeeded } = Extractor.invoke(config, { localBuild: update });
-  assert.ok(succeeded, `api/${name}.api.md is out of date. If the change is meant, run: npm run check:package -- --update`);
+  assert.ok(
+    succeeded,
+    `api/${name}.api.md is out of date. If the change is meant, run: npm run check:package -- --update`,
+  );
 }
 
 async function checkInstall(source) {
@@ -46,11 +54,15 @@ async function checkInstall(source) {
     const cwd = join(project, "work");
     mkdirSync(cwd);
     const prints = async (agent, command, ...args) => {
-      const env = { ...(await model.options(agent)).env, PATH: [dirname(process.execPath), agentsBin, process.env.PATH].join(delimiter) };
+      const env = {
+        ...(await model.options(agent)).env,
+        PATH: [dirname(process.execPath), agentsBin, process.env.PATH].join(delimiter),
+      };
       assert.equal((await promisify(execFile)(command, args, { cwd, env })).stdout, "Installed.\n");
     };
     await prints("claude", join(project, "node_modules", ".bin", "reins"), "ask", "-a", "claude", "Hello");
-    const program = 'import { ask } from "reins"; import "reins/testing"; console.log((await ask("Hello", { agent: "codex" })).text);';
+    const program =
+      'import { ask } from "reins"; import "reins/testing"; console.log((await ask("Hello", { agent: "codex" })).text);';
     await prints("codex", process.execPath, "--input-type=module", "-e", program);
   } finally {
     await model.close();
@@ -58,13 +70,21 @@ async function checkInstall(source) {
 }
 
 // Packing builds the package.
-const [{ filename }] = JSON.parse(execFileSync("npm", ["pack", "--json", "--foreground-scripts=false", "--pack-destination", folder], { cwd: root }));
+const [{ filename }] = JSON.parse(
+  execFileSync("npm", ["pack", "--json", "--foreground-scripts=false", "--pack-destination", folder], { cwd: root }),
+);
 const tarball = join(folder, filename);
 checkApi("reins", "index.d.ts");
 checkApi("reins-testing", "testing/index.d.ts");
 if (!update) {
   run(join(root, "node_modules", ".bin", "publint"), ["--strict", tarball]);
-  run(join(root, "node_modules", ".bin", "attw"), [tarball, "--profile", "esm-only", "--no-definitely-typed", "--quiet"]);
+  run(join(root, "node_modules", ".bin", "attw"), [
+    tarball,
+    "--profile",
+    "esm-only",
+    "--no-definitely-typed",
+    "--quiet",
+  ]);
   await checkInstall(tarball);
   say("Installed from the tarball, the command and the library each ran a turn.");
   await checkInstall(`git+${pathToFileURL(root).href}`);

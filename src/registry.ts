@@ -7,11 +7,11 @@ import { ReinsError } from "./core/errors.ts";
 export interface NativeOptions {
   claude: ClaudeOptions;
   codex: CodexOptions;
+  opencode: Record<string, never>;
   copilot: Record<string, never>;
   pi: Record<string, never>;
   gemini: Record<string, never>;
   acp: Record<string, never>;
-  opencode: Record<string, never>;
 }
 
 /** A value for the `agent` option. */
@@ -20,11 +20,11 @@ export type AgentName = keyof NativeOptions;
 const DRIVERS: { [Agent in AgentName]: () => Promise<{ driver: Driver }> } = {
   claude: () => import("./agents/claude/driver.ts"),
   codex: () => import("./agents/codex/driver.ts"),
+  opencode: () => import("./agents/opencode/driver.ts"),
   copilot: () => import("./agents/copilot/driver.ts"),
   pi: () => import("./agents/pi/driver.ts"),
   gemini: () => import("./agents/gemini/driver.ts"),
   acp: () => import("./agents/acp/driver.ts"),
-  opencode: () => import("./agents/opencode/driver.ts"),
 };
 
 /** Every value that the `agent` option takes. */

@@ -21,7 +21,7 @@ export function subjectOf(input: ToolInput, cwd: string): string {
     ? input.paths.map((path) => shortPath(String(path), cwd)).join(", ")
     : undefined;
   const pattern = typeof input.pattern === "string" && paths ? `${input.pattern} in ${paths}` : undefined;
-  const subject = [input.command, pattern, paths, input.url, input.query, input.description].find(
+  const subject = [pattern, paths, input.command, input.url, input.query, input.description].find(
     (one) => typeof one === "string" && one !== "",
   );
   return typeof subject === "string" ? subject : Object.keys(input).length > 0 ? JSON.stringify(input) : "";

@@ -70,7 +70,7 @@ export interface PolicyView {
   readonly deniedMcpTools: readonly string[];
   /** Whether `deny` or `only` holds back any call of a tool. */
   restricts(tool: string): boolean;
-  /** Whether every call of a tool would run unasked. A tool that the gate cannot see must be off unless this holds. */
+  /** Whether every call of a tool would run unasked and unseen by hooks. A tool that the gate cannot see must be off unless this holds. */
   allowsAll(tool: string): boolean;
 }
 

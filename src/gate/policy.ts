@@ -26,6 +26,8 @@ export class Policy implements PolicyView {
   readonly allow: RuleSet;
   readonly only: RuleSet | undefined;
   readonly writePaths: readonly string[] | undefined;
+  /** Hooks want to see calls, so no tool may run without passing the gate. */
+  watched = false;
   readonly #tools: ToolTable;
   readonly #places: Places;
   #remembered = NO_RULES;
@@ -73,7 +75,7 @@ export class Policy implements PolicyView {
   }
 
   allowsAll(tool: string): boolean {
-    if (this.restricts(tool)) return false;
+    if (this.watched || this.restricts(tool)) return false;
     return this.mode === "allow-all" || this.mode === "native" || this.#allowed.whole({ tool }) !== undefined;
   }
 

@@ -60,7 +60,12 @@ export class CallLedger {
 
   refusedByAgent(callId: string, reason: string): void {
     const entry = this.#entries.get(callId);
-    if (entry !== undefined && !entry.finished) this.#deny(entry, "agent", reason);
+    if (entry === undefined || entry.finished) return;
+    this.#deny(
+      entry,
+      this.#plan.policy.deniesAll(entry.call.tool, entry.call.nativeTool) && entry.gate === "unseen" ? "rule" : "agent",
+      reason,
+    );
   }
 
   /** Takes the agent's result. One for a call that is unknown or finished is dropped, and its frame shows as `native`. */

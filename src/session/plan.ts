@@ -13,6 +13,8 @@ import { buildEnvironment, searchPathOf } from "../process/environment.ts";
 import { findBinary } from "../process/find-binary.ts";
 import { realFolder, refuse, sessionProblems } from "./check-options.ts";
 
+const BEST_EFFORT = 'To go on without that guarantee, set "permissions.bestEffort".';
+
 export type AnyOptions = CommonOptions & { agent: string; native?: unknown };
 
 /** Everything that is settled before an agent starts. */
@@ -80,7 +82,7 @@ export function planSession(driver: Driver, options: AnyOptions, moreProblems: r
     restrictions,
   );
   if (restrictions === unsupported && unsupported.length > 0) {
-    unsupported.push(`${unsupported.pop()} To go on without that guarantee, set "permissions.bestEffort".`);
+    unsupported.push(`${unsupported.pop()} ${BEST_EFFORT}`);
   }
 
   const id = given(options.resume, "resume", unsupported);
@@ -112,6 +114,16 @@ export function planSession(driver: Driver, options: AnyOptions, moreProblems: r
     policy,
     warnings,
   };
+}
+
+/** Makes the policy hold every call for hooks that guard them. Throws where the agent does not show every call. */
+export function watchCalls({ driver, options, policy, warnings }: Plan): void {
+  policy.watched = true;
+  const problem = gap(driver, "gate");
+  if (problem === undefined) return;
+  const message = `Hooks that guard tool calls cannot be enforced. ${problem}`;
+  if (!options.permissions?.bestEffort) throw new ReinsError("unsupported", `${message} ${BEST_EFFORT}`);
+  warnings.push(message);
 }
 
 /** The parts of a policy that have the right type, so that bad rules are reported beside other problems. */

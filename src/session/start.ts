@@ -2,7 +2,7 @@ import type { Driver } from "../core/driver.ts";
 import { asReinsError, ReinsError } from "../core/errors.ts";
 import { after, inSeconds, onAbort, unlessAborted } from "../core/waiting.ts";
 import { loadHooks } from "./load-hooks.ts";
-import { type AnyOptions, planSession } from "./plan.ts";
+import { type AnyOptions, planSession, watchCalls } from "./plan.ts";
 import { Runtime } from "./runtime.ts";
 import { LiveSession } from "./session.ts";
 
@@ -16,6 +16,7 @@ export async function openSession(
 ): Promise<LiveSession> {
   const plan = planSession(driver, options, moreProblems);
   const hooks = await loadHooks(plan);
+  if (hooks.hooks.some(({ point }) => point === "beforeTool")) watchCalls(plan);
   const runtime = new Runtime(plan, hooks);
   const { host } = runtime;
   const { displayName } = driver;

@@ -81,6 +81,7 @@ function reply(request: ModelRequest, step: ScriptStep, calls: ModelCalls[]): Re
     model: request.model,
     thinking: step.thinking,
     text: step.text,
+    refusal: step.refusal ?? false,
     calls: calls.map((call, index) => ({ ...call, id: `${id}${index}` })),
     usage: {
       inputTokens: inputTokens ?? USUAL.inputTokens,

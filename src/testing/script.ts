@@ -33,6 +33,8 @@ export interface ScriptStep extends ScriptCalls {
     | undefined;
   /** Fails the request with this HTTP status. */
   error?: { status: number; message?: string | undefined } | undefined;
+  /** Ends the reply as a refusal by the provider's safety check. Only Anthropic's API has this. */
+  refusal?: boolean | undefined;
   /** More response headers, such as `retry-after`. */
   headers?: Record<string, string> | undefined;
   /** A pause before each piece of the stream. */
@@ -69,6 +71,7 @@ const steps: z.ZodType = z.array(
     }).partial(),
     error: strictObject({ status: z.number().int().min(400).max(599), message: z.string().optional() }),
     headers: z.record(name, z.string()),
+    refusal: z.boolean(),
     delayMs: count,
     fault: z.enum(["drop", "hang"]),
     times: z.union([z.number().int().positive(), z.literal("forever")]),

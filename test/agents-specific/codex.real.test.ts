@@ -1,7 +1,7 @@
 import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { realAgent, writeFiles } from "../support/bench.ts";
+import { failureOf, realAgent, writeFiles } from "../support/bench.ts";
 
 const DONE = { text: "Done." };
 const CODE_MODE = "gpt-6.3-astra";
@@ -63,8 +63,10 @@ test("a resume in the mode native does not inherit the lifted sandbox of an earl
   expect(t.has("made")).toBe(false);
 });
 
-test("a key that Codex does not know in the user's config does not stop it", async () => {
+test("a key that Codex does not know stops it only when it is the session's own", async () => {
   const t = await realAgent("codex");
   appendFileSync(join(t.home, ".codex", "config.toml"), "[retired_table]\nold_key = 1\n");
   expect((await t.turn(await t.start(), [DONE])).result.text).toBe("Done.");
+  const refused = await failureOf(t.start({ native: { config: { "features.renamed_away": false } } }));
+  expect(refused).toMatchObject({ code: "start_failed", message: expect.stringContaining("features.renamed_away") });
 });

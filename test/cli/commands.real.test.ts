@@ -94,21 +94,21 @@ test("at a terminal the person is asked, though stdin is a pipe, and Ctrl-C inte
     { question: { question: "Which colour?", options: ["Red", "Teal"] } },
     { shell: "touch waiting" },
   ]);
-  const { shows, keys, screen } = terminal("echo Go on | reins send", t.place);
+  const { shows, type, text: screen, raw } = terminal("echo Go on | reins send", t.place);
   const answer = async (question, text) => {
     await shows(question);
-    keys(text, "Enter");
+    type(`${text}\r`);
   };
   await answer(/Edit once\.txt[\s\S]*\+new line[\s\S]*--mode native[\s\S]*Allow\?/, "y");
   await answer(/always \(bash\(git tag \*\)\)/, "a");
   await answer(/\? Run touch refused\s+Allow\?/, "n");
   await answer(/2\. Teal\s+A number/, "2");
   await shows(/\? Run touch waiting\s+Allow\?/);
-  keys("C-c");
+  type("\u0003");
   await shows(/exit 130/);
   expect(["once.txt", "refused", "waiting"].filter(t.has)).toEqual(["once.txt"]);
   expect(screen().match(/Allow\?|--mode native/g)).toHaveLength(5);
-  expect(screen("-e")).toContain("\u001b[32m");
-  expect(t.lastRequest().toolResults.at(-1)).toContain("Teal");
-  if (process.env.SHOW) process.stdout.write(screen().trimEnd().replace(/^/gm, "LOG "));
+  expect(raw()).toContain("\u001b[32m");
+  expect(t.lastRequest().toolResults[4]).toContain("Teal");
+  expect(screen()).toContain("Waiting for the model");
 });

@@ -12,7 +12,9 @@ import { BIN, launch } from "../support/cli.ts";
 const PAGES = ["README.md", ...readdirSync(join(root, "docs")).map((name) => `docs/${name}`)];
 const page = (name) => readFileSync(join(root, name), "utf8");
 const blocks = (language) =>
-  PAGES.flatMap((name) => [...page(name).matchAll(new RegExp(`^\`\`\`${language}\\n([\\s\\S]*?)^\`\`\``, "gm"))].map((match) => match[1]));
+  PAGES.flatMap((name) =>
+    [...page(name).matchAll(new RegExp(`^\`\`\`${language}\\n([\\s\\S]*?)^\`\`\``, "gm"))].map((match) => match[1]),
+  );
 
 /** One environment in which Claude Code and Codex both reach a model that always answers. */
 async function everyAgent(model) {
@@ -28,26 +30,40 @@ test("the generated tables are current", async () => {
 });
 
 test("every agent has its capabilities shown by a suite, and every reading command is documented", () => {
-  const suites = ["conformance", "agents-specific"].flatMap((folder) => readdirSync(join(root, "test", folder)).map((name) => `${folder}/${name}`));
+  const suites = ["conformance", "agents-specific"].flatMap((folder) =>
+    readdirSync(join(root, "test", folder)).map((name) => `${folder}/${name}`),
+  );
   expect(agentNames.filter((agent) => !suites.includes(`conformance/${agent}.test.ts`))).toEqual(["acp"]);
   expect(suites).toContain("agents-specific/acp.real.test.ts");
-  for (const name of [...Object.keys(READERS), ...Object.keys(GIT_READERS)]) expect(page("docs/permissions.md")).toMatch(new RegExp(`\`${name}\\b`));
+  for (const name of [...Object.keys(READERS), ...Object.keys(GIT_READERS)])
+    expect(page("docs/permissions.md")).toMatch(new RegExp(`\`${name}\\b`));
 });
 
 test("every TypeScript example compiles and runs", async () => {
   const examples = Object.fromEntries(blocks("ts").map((code, index) => [`example-${index}.ts`, code]));
-  const compilerOptions = { strict: true, module: "nodenext", target: "es2023", lib: ["es2023", "esnext.disposable"], types: ["node"], skipLibCheck: true };
+  const compilerOptions = {
+    strict: true,
+    module: "nodenext",
+    target: "es2023",
+    lib: ["es2023", "esnext.disposable"],
+    types: ["node"],
+    skipLibCheck: true,
+  };
   const cwd = scratch({ ...examples, "package.json": { type: "module" }, "tsconfig.json": { compilerOptions } });
   mkdirSync(join(cwd, "node_modules"));
   symlinkSync(root, join(cwd, "node_modules", "reins"));
   symlinkSync(join(root, "node_modules", "@types"), join(cwd, "node_modules", "@types"));
-  const compiled = await launch(process.execPath, [join(root, "node_modules/typescript/bin/tsc")], { cwd, env: {} }).done;
+  const compiled = await launch(process.execPath, [join(root, "node_modules/typescript/bin/tsc")], { cwd, env: {} })
+    .done;
   expect(compiled).toMatchObject({ code: 0, stdout: "" });
 
   const model = await startScriptedModel([{ text: "An answer.", times: "forever" }]);
   const env = await everyAgent(model);
   for (const [name, code] of Object.entries(examples)) {
-    expect(await launch(process.execPath, [name.replace(/ts$/, "js")], { cwd, env }).done, code).toMatchObject({ code: 0, stderr: "" });
+    expect(await launch(process.execPath, [name.replace(/ts$/, "js")], { cwd, env }).done, code).toMatchObject({
+      code: 0,
+      stderr: "",
+    });
   }
   expect(model.requests.length).toBeGreaterThan(3);
   await model.close();
@@ -55,12 +71,18 @@ test("every TypeScript example compiles and runs", async () => {
 
 test("every example of the command line runs", async () => {
   const cwd = scratch({ "hooks.json": { hooks: { Stop: [] } } });
-  writeFiles(cwd, { "bin/reins": `#!/bin/sh\nexec '${process.execPath}' '${BIN}' "$@"\n`, "bin/git": "#!/bin/sh\n[ \"$1\" = diff ] && echo +x\n" });
+  writeFiles(cwd, {
+    "bin/reins": `#!/bin/sh\nexec '${process.execPath}' '${BIN}' "$@"\n`,
+    "bin/git": '#!/bin/sh\n[ "$1" = diff ] && echo +x\n',
+  });
   const model = await startScriptedModel([{ text: "An answer.", times: "forever" }]);
   const env = await everyAgent(model);
-  const lines = blocks("sh").flatMap((code) => code.split("\n")).filter((line) => /(^|\| )reins /.test(line));
+  const lines = blocks("sh")
+    .flatMap((code) => code.split("\n"))
+    .filter((line) => /(^|\| )reins /.test(line));
   for (const line of new Set(lines)) {
-    const { code, stderr } = await launch("sh", ["-c", line], { cwd, env: { ...env, PATH: `${cwd}/bin:${env.PATH}` } }).done;
+    const { code, stderr } = await launch("sh", ["-c", line], { cwd, env: { ...env, PATH: `${cwd}/bin:${env.PATH}` } })
+      .done;
     expect(code, `${line}\n${stderr}`).toBe(0);
   }
   expect(lines.length).toBeGreaterThan(5);

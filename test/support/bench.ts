@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
 import { startSession } from "../../src/index.ts";
+import { systemTable } from "../../src/process/process-table.ts";
 import { startScriptedModel } from "../../src/testing/index.ts";
 
 /** A folder that is removed after the test. */
@@ -39,13 +40,7 @@ export function until(condition, timeout = 60_000) {
 }
 
 export function isAlive(pid) {
-  try {
-    return !execFileSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" })
-      .trim()
-      .startsWith("Z");
-  } catch {
-    return false;
-  }
+  return systemTable.get(pid) !== undefined;
 }
 
 /** Reads a turn to its end, and checks what holds for every turn. */

@@ -1,7 +1,8 @@
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { stripVTControlCharacters } from "node:util";
+import { spawn as spawnInTerminal } from "@lydell/node-pty";
 import { onTestFinished } from "vitest";
 import { scratch, until } from "./bench.ts";
 
@@ -23,22 +24,21 @@ export function launch(command, args, { env, cwd, input }) {
 
 export const reins = (args, options) => launch(process.execPath, [BIN, ...args], options);
 
-/** Runs a shell line in a real terminal, in which `reins` is the built command. */
+/** Runs a shell line in a pseudo-terminal, in which `reins` is the built command. */
 export function terminal(line, { env, cwd }) {
   const folder = scratch({ reins: `#!/bin/sh\nexec '${process.execPath}' '${BIN}' "$@"\n` });
-  const socket = join(folder, "socket");
-  const tmux = (...args) =>
-    execFileSync("tmux", ["-u", "-f", "/dev/null", "-S", socket, ...args], {
-      env: { ...env, PATH: `${folder}:${env.PATH}` },
-      cwd,
-      encoding: "utf8",
-    });
-  tmux("new-session", "-d", "-x", "120", "-y", "80", "/bin/sh", "-c", `trap : INT; ${line}; echo "exit $?"; read _`);
-  onTestFinished(() => void tmux("kill-server"));
-  const screen = (...flags) => tmux("capture-pane", "-p", "-J", ...flags);
+  const options = { cwd, cols: 120, rows: 80, env: { ...env, PATH: `${folder}:${env.PATH}` } };
+  const shell = spawnInTerminal("/bin/sh", ["-c", `trap : INT; ${line}; echo "exit $?"; read _`], options);
+  onTestFinished(() => shell.kill());
+  let written = "";
+  shell.onData((text) => {
+    written += text;
+  });
+  const text = () => stripVTControlCharacters(written);
   return {
-    screen,
-    keys: (...keys) => tmux("send-keys", ...keys),
-    shows: (pattern) => until(() => pattern.test(screen())),
+    text,
+    raw: () => written,
+    type: (keys) => shell.write(keys),
+    shows: (pattern) => until(() => pattern.test(text())),
   };
 }

@@ -1,7 +1,8 @@
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
+import { systemTable } from "../../src/process/process-table.ts";
 import { until } from "./bench.ts";
 
 /** A script that starts a background child and one in a session of its own, then waits. It lists all three in `pids`. */
@@ -21,10 +22,9 @@ export async function familyPids(cwd) {
 
 /** Every process below `pid`. */
 export function descendants(pid) {
-  const rows = execFileSync("ps", ["-axo", "pid=,ppid="], { encoding: "utf8" }).trim().split("\n");
-  const pairs = rows.map((row) => row.trim().split(/\s+/).map(Number));
+  const all = systemTable.list();
   const found = [pid];
-  for (const parent of found) found.push(...pairs.filter((pair) => pair[1] === parent).map((pair) => pair[0]));
+  for (const parent of found) found.push(...all.filter((one) => one.parent === parent).map((one) => one.pid));
   return found.slice(1);
 }
 

@@ -51,7 +51,7 @@ export class Decoder {
         if (parentCallId === undefined) this.hints.kind = str(frame.error);
         return;
       case "user":
-        return toolResultEvents(obj(frame.message), frame.tool_use_result).forEach(this.#emit);
+        return toolResultEvents(frame).forEach(this.#emit);
       case "system":
         return this.#system(frame);
       case "result":

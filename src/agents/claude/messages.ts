@@ -22,15 +22,25 @@ export function assistantEvents(message: JsonObject, parentCallId: string | unde
   });
 }
 
-/** The tool results in a user message. `detail` is the structured result that comes beside it. */
-export function toolResultEvents(message: JsonObject, detail: unknown): DriverEvent[] {
-  const results = objects(message.content).filter(({ type }) => type === "tool_result");
-  return results.map((block) => ({
-    type: "tool_result",
-    callId: str(block.tool_use_id) ?? "",
-    output: textOf(block.content).replace(/^<tool_use_error>(.*)<\/tool_use_error>$/s, "$1"),
-    isError: block.is_error === true,
-    detail: results.length === 1 ? detail : undefined,
-    changes: results.length === 1 ? changesIn(obj(detail)) : [],
-  }));
+/** The tool results in a user frame. */
+export function toolResultEvents(frame: JsonObject): DriverEvent[] {
+  const results = objects(obj(frame.message).content).filter(({ type }) => type === "tool_result");
+  // The structured result comes beside the message, and so can belong to only one.
+  const detail = results.length === 1 ? frame.tool_use_result : undefined;
+  const rejected = objects(frame.tool_result_meta).filter(
+    (meta) => obj(meta.permission_decision).decision === "reject",
+  );
+  return results.map((block) => {
+    const callId = str(block.tool_use_id) ?? "";
+    const output = textOf(block.content).replace(/^<tool_use_error>(.*)<\/tool_use_error>$/s, "$1");
+    if (rejected.some(({ id }) => id === callId)) return { type: "tool_refused", callId, reason: output };
+    return {
+      type: "tool_result",
+      callId,
+      output,
+      isError: block.is_error === true,
+      detail,
+      changes: changesIn(obj(detail)),
+    };
+  });
 }

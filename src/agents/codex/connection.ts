@@ -11,7 +11,7 @@ import { GATE_ARGS, GateServer, gateConfig } from "./gate.ts";
 import type { CodexOptions } from "./options.ts";
 import { answerRequest } from "./requests.ts";
 import { NATIVE_MODES, restrictions, sandboxPolicy, threadSettings } from "./settings.ts";
-import { openThread, reloadThread, tell } from "./thread-opening.ts";
+import { openThread, reloadThread, tell, usualPermissions } from "./thread-opening.ts";
 import { Threads } from "./threads.ts";
 import { Turns } from "./turns.ts";
 
@@ -26,6 +26,11 @@ export async function connect(options: DriverOptions<CodexOptions>, host: Host):
     onRequest: (method, params, signal) => answerRequest(method, params, { host, calls: gate.calls, signal }),
     onNotification(method, params) {
       if (method === "serverRequest/resolved") rpc.withdraw(params.requestId);
+      // An ignored setting may be a restriction. --strict-config would catch that too, but it also
+      // refuses to start over a stale key in the user's own file.
+      const ignored =
+        method === "configWarning" ? /session-flags: (.*) is ignored/.exec(str(params.summary) ?? "") : null;
+      if (ignored) host.lose(`This version of Codex does not know the setting ${ignored[1]}, so it would not hold.`);
       decoder.decode(method, params);
       turns.watch(method, params);
     },
@@ -33,10 +38,9 @@ export async function connect(options: DriverOptions<CodexOptions>, host: Host):
   const turns = new Turns(rpc, threads, (error) => turnError(error, decoder.retryAt));
 
   const endpoint = await host.serve((request) => gate.handle(request));
-  // Without --strict-config, a restriction whose key was renamed would only be a warning.
   rpc.connect(
     await host.launch({
-      args: ["app-server", "--strict-config", ...GATE_ARGS],
+      args: ["app-server", ...GATE_ARGS],
       onFrame: (frame) => rpc.receive(frame),
     }),
   );
@@ -63,6 +67,13 @@ export async function connect(options: DriverOptions<CodexOptions>, host: Host):
   // On a resumed thread, Codex keeps the developer's instructions that it began with (seen in 0.177.3).
   if (options.history && options.appendSystemPrompt) await tell(rpc, threadId, options.appendSystemPrompt);
 
+  // Only a new thread in the mode native shows the user's own settings. A resumed one has those of its last turn.
+  let usual = policy.mode === "native" && !options.history && !native.sandbox ? opened : undefined;
+  const learnUsual = async (): Promise<void> => {
+    if (policy.mode === "native") usual ??= await usualPermissions(rpc, settings());
+  };
+  await learnUsual();
+
   let restricted = restrictions(policy);
   let model = info.model;
   let nativeMode: string | undefined;
@@ -72,12 +83,9 @@ export async function connect(options: DriverOptions<CodexOptions>, host: Host):
   /** Under the mode native, Codex's own sandbox and approvals apply. Otherwise the gate alone decides. */
   function permissions(): JsonObject {
     const sandbox = sandboxPolicy(nativeMode) ?? sandboxPolicy(native.sandbox);
-    if (policy.mode === "native") {
-      return {
-        approvalPolicy: opened.approvalPolicy,
-        approvalsReviewer: opened.approvalsReviewer,
-        sandboxPolicy: sandbox ?? opened.sandbox,
-      };
+    if (policy.mode === "native" && usual !== undefined) {
+      const { approvalPolicy, approvalsReviewer } = usual;
+      return { approvalPolicy, approvalsReviewer, sandboxPolicy: sandbox ?? usual.sandbox };
     }
     return {
       approvalPolicy: "on-request",
@@ -91,6 +99,9 @@ export async function connect(options: DriverOptions<CodexOptions>, host: Host):
     prompt({ text }) {
       gate.reset();
       info.model = model;
+      if (policy.mode === "native" && usual === undefined) {
+        throw new ReinsError("turn_in_progress", "The mode is still being changed. Await setMode before you send.");
+      }
       turnIsGated = policy.mode !== "native";
       hasPlanned ||= nativeMode === "plan";
       const mode = {
@@ -124,6 +135,7 @@ export async function connect(options: DriverOptions<CodexOptions>, host: Host):
           "Codex cannot make this change of mode during a turn. Await the turn, or interrupt it, first.",
         );
       }
+      await learnUsual();
       if (!turns.running && !isDeepStrictEqual(next, restricted)) {
         await reloadThread(rpc, threadId, { ...settings(), sandbox: "read-only", model }).catch((error: unknown) => {
           host.lose("Codex could not load the thread again with its new permissions.");

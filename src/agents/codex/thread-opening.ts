@@ -44,3 +44,10 @@ export async function reloadThread(rpc: RpcPeer, threadId: string, settings: Jso
   await rpc.request("thread/unsubscribe", { threadId });
   await rpc.request("thread/resume", { ...settings, threadId, excludeTurns: true });
 }
+
+/** The sandbox and approvals that the user's settings give here. `config/read` would also put their secrets in a frame. */
+export async function usualPermissions(rpc: RpcPeer, { cwd, config }: JsonObject): Promise<JsonObject> {
+  const probe = await rpc.request("thread/start", { cwd, config, ephemeral: true }, UNTIMED);
+  await rpc.request("thread/unsubscribe", { threadId: obj(probe.thread).id });
+  return probe;
+}

@@ -1,5 +1,7 @@
+import { parse, stringify, TomlError } from "smol-toml";
 import { ReinsError } from "../../core/errors.ts";
 import type { PolicyView } from "../../core/host.ts";
+import { type JsonObject, objects } from "../../core/json.ts";
 import { deniedTools } from "../../core/tool-table.ts";
 import { TOOLS } from "./tools.ts";
 import type { UserSettings } from "./user-settings.ts";
@@ -8,15 +10,10 @@ const SHELL = "run_shell_command";
 const NOT_PLANNING = ["default", "autoEdit", "yolo"];
 // A rule that asks and has no pattern lets commands such as `cat` run unasked (seen in 0.72.0).
 const ANY_INPUT = { argsPattern: "." };
-const DECISION = /^[ \t]*decision[ \t]*=[ \t]*["'](allow|deny|ask_user)["'].*$/gm;
-const HAS_PATTERN = /^[ \t]*(argsPattern|commandPrefix|commandRegex)[ \t]*=[ \t]*(\[|["']+[^"'\s])/m;
 
-/** One rule as TOML, whose strings and lists JSON can spell. */
+/** One rule as TOML. */
 export function rule(decision: string, priority: number, fields: Record<string, string | string[]>): string {
-  const lines = Object.entries({ decision, priority, ...fields }).map(
-    ([key, value]) => `${key} = ${JSON.stringify(value)}`,
-  );
-  return `[[rule]]\n${lines.join("\n")}\n`;
+  return stringify({ rule: [{ decision, priority, ...fields }] });
 }
 
 /** Whether the policy leaves a trusted MCP server's calls nothing to be asked about. */
@@ -32,18 +29,20 @@ export function allowsEverything(policy: PolicyView): boolean {
 
 /** The user's rules in their own order of priority, with each one that allows turned into one that asks. */
 function restate({ path, text }: UserSettings["policyFiles"][number]): string[] {
-  const [preamble = "", ...tables] = `\n${text}`.split(/^(?=[ \t]*\[\[)/m);
-  const unreadable = new ReinsError(
-    "invalid_file",
-    `The rules in ${path} cannot be kept in force. Write each as a [[rule]] table with one "decision" line.`,
-  );
-  if (/^\s*[^\s#]/m.test(preamble)) throw unreadable;
-  return tables.flatMap((table) => {
-    if (/^\s*\[\[\s*safety_checker\s*\]\]/.test(table)) return [];
-    const [decision, ...more] = table.matchAll(DECISION);
-    if (decision === undefined || more.length > 0) throw unreadable;
-    if (decision[1] === "deny") return `${table}\n`;
-    return `${table.replace(DECISION, `decision = "ask_user"${HAS_PATTERN.test(table) ? "" : '\nargsPattern = "."'}`)}\n`;
+  let rules: JsonObject[];
+  try {
+    rules = objects(parse(text).rule);
+  } catch (error) {
+    const line = error instanceof TomlError ? `:${error.line}` : "";
+    throw new ReinsError(
+      "invalid_file",
+      `${path}${line} is not valid TOML, so its rules cannot be kept in force. Fix the file.`,
+    );
+  }
+  return rules.map((one) => {
+    const asks = one.decision === "allow" || one.decision === "ask_user";
+    const hasPattern = one.argsPattern || one.commandPrefix || one.commandRegex;
+    return stringify({ rule: [asks ? { ...one, decision: "ask_user", ...(!hasPattern && ANY_INPUT) } : one] });
   });
 }
 

@@ -26,7 +26,7 @@ function message(reply: Reply): JsonObject & { usage: JsonObject } {
     role: "assistant",
     model: reply.model,
     content: blocks(reply),
-    stop_reason: reply.calls.length > 0 ? "tool_use" : "end_turn",
+    stop_reason: reply.refusal ? "refusal" : reply.calls.length > 0 ? "tool_use" : "end_turn",
     stop_sequence: null,
     usage: {
       input_tokens: inputTokens - cachedInputTokens,
@@ -95,7 +95,14 @@ export const anthropic: Provider = {
     return [
       chunk("message_start", { message: { ...head, content: [], stop_reason: null, usage: usageAtStart } }),
       ...blocks(reply).flatMap(streamBlock),
-      chunk("message_delta", { delta: { stop_reason, stop_sequence: null }, usage }),
+      chunk("message_delta", {
+        delta: {
+          stop_reason,
+          stop_sequence: null,
+          stop_details: reply.refusal ? { type: "refusal", category: "cyber" } : null,
+        },
+        usage,
+      }),
       chunk("message_stop"),
     ];
   },

@@ -7,6 +7,7 @@ export interface Reply {
   model: string;
   thinking: string | undefined;
   text: string | undefined;
+  refusal: boolean;
   calls: (ModelCall & { id: string })[];
   usage: { inputTokens: number; cachedInputTokens: number; outputTokens: number; reasoningTokens: number };
 }
