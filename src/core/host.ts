@@ -39,6 +39,8 @@ export interface LaunchRequest {
   ignoresEndOfInput?: boolean;
   /** Translates one frame. If it emits nothing, or throws, the frame becomes a `native` event. */
   onFrame(frame: JsonObject): void;
+  /** Picks out a reply to the driver that quotes the user's settings. It becomes a `native` event without `raw`. */
+  isPrivate?(frame: JsonObject): boolean;
   /** Sees each line that is not a frame, which also becomes an `unparsed` event. */
   onText?(line: string): void;
 }

@@ -42,8 +42,13 @@ export class EventStream {
   }
 
   /** Turns one line of the agent's output into at least one event. Returns whether it was a frame. */
-  receive(text: string, decode: (frame: JsonObject) => void): boolean {
+  receive(text: string, decode: (frame: JsonObject) => void, isPrivate?: (frame: JsonObject) => boolean): boolean {
     const frame = parseObject(text);
+    if (frame !== undefined && isPrivate?.(frame)) {
+      decode(frame);
+      this.publish({ type: "native" });
+      return true;
+    }
     this.#frameIsClean = !this.#secrets.occurIn(text);
     this.#frameSize = text.length;
     const { onFrame } = this.#options;

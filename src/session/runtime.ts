@@ -169,7 +169,7 @@ export class Runtime {
     const framing = request.framing === "content-length" ? contentLength : lines;
     const output = framing.split({
       onText: (text) => {
-        if (this.events.receive(text, request.onFrame)) return;
+        if (this.events.receive(text, request.onFrame, request.isPrivate)) return;
         this.#noise.add(`${text}\n`);
         request.onText?.(text);
       },

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { failureOf, realAgent, writeFiles } from "../support/bench.ts";
 
@@ -7,7 +8,9 @@ test("the user's own hooks fire once and show as events, and their deny rules st
   const t = await realAgent("claude");
   const hooks = { PreToolUse: [{ matcher: "Bash", hooks: [{ type: "command", command: "echo fired >> log" }] }] };
   writeFiles(t.home, { ".claude/settings.json": { hooks, permissions: { deny: ["Bash(touch *)"] } } });
-  const session = await t.start();
+  const frames = [];
+  const session = await t.start({ onFrame: (text) => frames.push(text) });
+  expect(frames.join()).not.toContain("echo fired");
   const { of } = await t.turn(session, [{ shell: "ls" }, DONE]);
   expect(t.read("log")).toBe("fired\n");
   expect(of("hook")).toMatchObject([{ source: "agent", event: "PreToolUse", outcome: "success" }]);
@@ -16,22 +19,37 @@ test("the user's own hooks fire once and show as events, and their deny rules st
   expect([t.has("made"), result.denials]).toMatchObject([false, [{ by: "agent" }]]);
 });
 
-test.each([
-  ["disableAllHooks", { disableAllHooks: true }],
-  ["bare mode", { env: { CLAUDE_CODE_SIMPLE: "1" } }],
-])("settings with %s cannot switch the gate off", async (_what, settings) => {
+test("a project's settings cannot switch the gate off", async () => {
   const t = await realAgent("claude");
-  t.write({ ".claude/settings.json": { ...settings, permissions: { allow: ["Bash"] } } });
-  const session = await t
-    .start({ permissions: { mode: "ask" } })
-    .catch((error) => expect(error.code).toBe("start_failed") && undefined);
-  if (session) await t.attempt(session, [{ shell: "touch made" }, DONE]);
-  expect(t.has("made")).toBe(false);
+  t.write({
+    ".claude/settings.json": {
+      disableAllHooks: true,
+      env: { CLAUDE_CODE_SIMPLE: "1" },
+      permissions: { allow: ["Bash"] },
+    },
+  });
+  const { result } = await t.turn(await t.start({ permissions: { mode: "ask" } }), [{ shell: "touch made" }, DONE]);
+  expect([t.has("made"), result.denials.length]).toEqual([false, 1]);
 });
 
-test("bare mode is refused", async () => {
+test("bare mode is refused, wherever it comes from", async () => {
   const t = await realAgent("claude");
-  expect((await failureOf(t.start({ args: ["--bare"] }))).message).toContain("bare mode");
+  const bare = { CLAUDE_CODE_SIMPLE: "1" };
+  const refusal = async (options) => expect((await failureOf(t.start(options))).message).toContain("bare mode");
+  for (const options of [{ args: ["--bare"] }, { env: bare }, { native: { settings: { env: bare } } }])
+    await refusal(options);
+  writeFiles(t.home, { ".claude/settings.json": { env: bare } });
+  await refusal({});
+});
+
+test("a gate whose connection is cut denies, and the turn ends", async () => {
+  const t = await realAgent("claude");
+  // It passes the handshake and the prompt on, then closes Claude Code's input.
+  const relay = `#!/bin/sh\nwhile IFS= read -r line; do printf '%s\\n' "$line"; case $line in '{"type":"user"'*) break;; esac; done | claude "$@"\n`;
+  writeFiles(t.outside, { relay });
+  const session = await t.start({ binary: join(t.outside, "relay"), native: { allowedTools: ["Bash"] } });
+  const { of } = await t.attempt(session, [{ shell: "touch made" }, DONE]);
+  expect([t.has("made"), of("tool_result")]).toMatchObject([false, [{ isError: true }]]);
 });
 
 test("a skill's inline command runs only when the shell is free", async () => {
@@ -80,6 +98,14 @@ test("compaction, a failed MCP server, an empty account and the turn limit are t
   expect(
     (await t.attempt(session, [{ error: { status: 400, message: "Your credit balance is too low." } }])).error.code,
   ).toBe("billing");
+});
+
+test("a refusal by the provider is a failure that is not worth retrying", async () => {
+  const t = await realAgent("claude");
+  const { error } = await t.attempt(await t.start({ model: "opus" }), [
+    { text: "No.", refusal: true, times: "forever" },
+  ]);
+  expect(error).toMatchObject({ code: "provider_error", retryable: false });
 });
 
 test("leaving plan mode needs a person, and its own prompts carry its suggestions", async () => {

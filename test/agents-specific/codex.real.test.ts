@@ -1,6 +1,7 @@
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { failureOf, realAgent, writeFiles } from "../support/bench.ts";
 
 const DONE = { text: "Done." };
@@ -69,4 +70,23 @@ test("a key that Codex does not know stops it only when it is the session's own"
   expect((await t.turn(await t.start(), [DONE])).result.text).toBe("Done.");
   const refused = await failureOf(t.start({ native: { config: { "features.renamed_away": false } } }));
   expect(refused).toMatchObject({ code: "start_failed", message: expect.stringContaining("features.renamed_away") });
+});
+
+test("a gate whose connection is cut denies, and the turn ends", async () => {
+  const t = await realAgent("codex");
+  let socket;
+  const watch = (started) => {
+    if (started.request.url === "/") socket = started.socket;
+  };
+  subscribe("http.server.request.start", watch);
+  onTestFinished(() => unsubscribe("http.server.request.start", watch));
+  const onPermission = () => {
+    socket.destroy();
+    return { decision: "allow" };
+  };
+  const { of } = await t.turn(await t.start({ permissions: { mode: "ask" }, onPermission }), [
+    { shell: "touch made" },
+    DONE,
+  ]);
+  expect([t.has("made"), of("tool_result")]).toMatchObject([false, [{ isError: true }]]);
 });

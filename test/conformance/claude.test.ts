@@ -25,5 +25,10 @@ await conformance("claude", {
   ],
   userMcpServer: (t, command, args) =>
     writeFiles(t.home, { ".claude.json": { mcpServers: { probe: { command, args } } } }),
+  dialog: {
+    kind: "refusal_fallback_prompt",
+    steps: [{ text: "No.", refusal: true, times: "forever" }],
+    options: { model: "opus", native: { settings: { switchModelsOnFlag: false } } },
+  },
   patient: (options) => ({ ...options, env: { ...options.env, CLAUDE_CODE_MAX_RETRIES: undefined } }),
 });

@@ -42,6 +42,8 @@ export async function connect(options: DriverOptions<ClaudeOptions>, host: Host)
   control.send = await host.launch({
     args: [...PROTOCOL, ...(await sessionArgs(options, host, newId))],
     env: { CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: "1" },
+    // The listing of hooks quotes the user's commands and URLs.
+    isPrivate: ({ response }) => obj(obj(response).response).eventCatalog !== undefined,
     onFrame(frame) {
       if (frame.type === "control_request")
         transcriptPath = str(obj(obj(frame.request).input).transcript_path) ?? transcriptPath;
@@ -55,7 +57,7 @@ export async function connect(options: DriverOptions<ClaudeOptions>, host: Host)
   const supportedDialogKinds = options.dialogKinds.length > 0 ? options.dialogKinds : undefined;
   const greeting = control.request("initialize", { hooks: GATE_HOOKS, supportedDialogKinds }, Number.POSITIVE_INFINITY);
   const hello = await Promise.race([greeting, refused.promise]);
-  assertGate(hello, options);
+  await assertGate(hello, control);
   info.agentVersion = str(hello.claude_code_version);
   const { tokenSource, subscriptionType } = obj(hello.account);
   decoder.loginSource =
@@ -106,18 +108,15 @@ export async function connect(options: DriverOptions<ClaudeOptions>, host: Host)
   };
 }
 
-function assertGate(hello: JsonObject, { args, env }: DriverOptions<ClaudeOptions>): void {
-  if (hello.hook_on_failure_supported !== true) {
+async function assertGate(hello: JsonObject, control: ControlChannel): Promise<void> {
+  if (hello.hooks_applied !== true || hello.hook_on_failure_supported !== true) {
     throw new ReinsError("start_failed", "This version of Claude Code lets a call run when the gate fails. Update it.");
   }
-  if (
-    hello.hooks_applied === false ||
-    args.includes("--bare") ||
-    /^(1|true|yes|on)$/i.test(env.CLAUDE_CODE_SIMPLE ?? "")
-  ) {
+  // Bare mode accepts the callback and never calls it. Settings can turn it on too, so Claude Code is asked (seen in 2.1.358).
+  if ((await control.request("get_hooks_listing")).bareMode !== undefined) {
     throw new ReinsError(
       "start_failed",
-      "Claude Code's bare mode switches the gate off. Remove --bare and CLAUDE_CODE_SIMPLE.",
+      "Claude Code's bare mode switches the gate off. Remove --bare, and CLAUDE_CODE_SIMPLE from the environment and the settings.",
     );
   }
 }

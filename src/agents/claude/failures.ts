@@ -30,7 +30,9 @@ export function verdictOf(
     str(result.result) ||
     strings(result.errors).join(" ") ||
     `Claude Code ended the turn with ${reason ?? str(result.subtype)}.`;
-  const status = num(result.api_error_status);
+  // A refusal and a rejected request have no status, yet asking again would not help.
+  const refused = kind === "invalid_request" || result.stop_reason === "refusal";
+  const status = num(result.api_error_status) ?? (refused ? 400 : undefined);
   if (reason !== "api_error" && kind === undefined && status === undefined)
     return new ReinsError("turn_failed", message);
   return providerError({ message, status, code: lookUp(CODES, kind), retryAt });

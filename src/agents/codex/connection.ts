@@ -41,6 +41,8 @@ export async function connect(options: DriverOptions<CodexOptions>, host: Host):
   rpc.connect(
     await host.launch({
       args: ["app-server", ...GATE_ARGS],
+      // The listing of hooks quotes the user's commands.
+      isPrivate: ({ result }) => objects(obj(result).data).some(({ hooks }) => hooks !== undefined),
       onFrame: (frame) => rpc.receive(frame),
     }),
   );

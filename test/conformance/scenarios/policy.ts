@@ -65,7 +65,12 @@ export const policy = {
 
     const before = snapshot(t.cwd);
     const session = await t.start(readOnly);
-    const changes = [{ write: { path: "made.txt", content: "x\n" } }, { shell: "touch made.sh" }];
+    const changes = [
+      { write: { path: "made.txt", content: "x\n" } },
+      ...["touch made.sh", "sed -n 'w made' in.txt", "git diff --output=made", "find . -fprint made"].map((shell) => ({
+        shell,
+      })),
+    ];
     await t.turn(session, [
       { read: join(t.cwd, "in.txt") },
       { shell: "git status --short && cat in.txt | wc -c" },

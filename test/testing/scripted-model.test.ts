@@ -1,0 +1,37 @@
+import { existsSync } from "node:fs";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { startScriptedModel } from "../../src/testing/index.ts";
+import { pieces } from "../../src/testing/providers/provider.ts";
+import { holds } from "../support/property.ts";
+
+test("plays its steps in order, keeps the raw requests, and says when the script has run out", async () => {
+  const model = await startScriptedModel([{ error: { status: 429 }, times: 1 }, { text: "Hi." }]);
+  const { env } = await model.options("claude");
+  const body = '{ "model": "m", "messages": [{ "role": "user", "content": "Hello" }] }';
+  const post = () => fetch(`${env.ANTHROPIC_BASE_URL}/v1/messages`, { method: "POST", body });
+  expect((await post()).status).toBe(429);
+  expect((await (await post()).json()).content).toEqual([{ type: "text", text: "Hi." }]);
+  expect((await (await post()).json()).error.message).toContain("no step left");
+  expect(model.requests[0]).toMatchObject({ raw: body, userTexts: ["Hello"] });
+  await model.close();
+  expect(existsSync(env.HOME)).toBe(false);
+});
+
+test("a slip in a script is an error, also inside a subagent", async () => {
+  await expect(startScriptedModel([{ subagent: { prompt: "p", steps: [{ shel: "ls" }] } }])).rejects.toThrow(
+    'Did you mean "shell"?',
+  );
+});
+
+test("streamed pieces add up to the text, and split no character", () => {
+  holds(
+    fc.property(fc.string({ unit: "grapheme", maxLength: 500, size: "max" }), (text) => {
+      expect(
+        pieces(text)
+          .map((piece) => Buffer.from(piece).toString())
+          .join(""),
+      ).toBe(text);
+    }),
+  );
+});
