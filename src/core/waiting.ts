@@ -1,3 +1,5 @@
+import { setMaxListeners } from "node:events";
+
 export interface Deferred<Value> {
   readonly promise: Promise<Value>;
   resolve(value: Value): void;
@@ -28,6 +30,8 @@ export function after(ms: number | undefined, callback: () => void): () => void 
 
 /** Calls back when the signal fires, or now if it has. Returns a function that cancels. */
 export function onAbort(signal: AbortSignal | undefined, callback: () => void): () => void {
+  // A caller may share one signal among many sessions, and Node prints a warning past ten listeners.
+  if (signal !== undefined) setMaxListeners(0, signal);
   if (signal?.aborted) callback();
   else signal?.addEventListener("abort", callback, { once: true });
   return () => signal?.removeEventListener("abort", callback);

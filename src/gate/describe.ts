@@ -11,6 +11,9 @@ import { isLiteral, parseShellLine } from "./shell-line.ts";
 // A larger file is not read for a preview: the diff then shows the changed text alone.
 const MOST_PREVIEW_BYTES = 1024 * 1024;
 
+const WITH_SUBCOMMANDS =
+  /^(git|npm|pnpm|yarn|bun|deno|cargo|go|make|gradle|mvn|dotnet|pip|uv|poetry|docker|kubectl|gh)$/;
+
 function shown(path: string, cwd: string): string {
   return isInside(path, cwd) ? relative(cwd, path) || "." : resolve(path);
 }
@@ -78,8 +81,9 @@ function commandPatterns(call: ToolCall, policy: Policy): (string | undefined)[]
   return policy.unreadSteps(call).map(({ command }) => {
     const words = [...command.assignments, ...command.words];
     const start = command.assignments.length;
-    // A subcommand narrows `npm` to `npm test`. Without one, only this very command is offered.
-    const hasSubcommand = /^[a-z][a-z:-]*$/.test(words[start + 1]?.value ?? "");
+    // For any other program only this very command is offered: `rm build *` would allow far more than it seems to.
+    const hasSubcommand =
+      WITH_SUBCOMMANDS.test(words[start]?.value ?? "") && /^[a-z][a-z:-]*$/.test(words[start + 1]?.value ?? "");
     const kept = hasSubcommand ? words.slice(0, start + 2) : words;
     if (!kept.every((word) => isLiteral(word) && !word.value.includes("*"))) return undefined;
     const quoted = kept.map(({ value }) =>

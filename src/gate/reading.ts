@@ -29,6 +29,8 @@ export function readingsOf(command: ShellCommand, places: Places): Reading[] | u
   const reader = lookUp(READERS, program.value);
   const parsed = reader && parseArguments(reader, args);
   if (reader === undefined || parsed === undefined) return undefined;
+  // Echoing a wildcard lists a folder.
+  if (reader.operands === "text" && words.some(({ glob }) => glob !== undefined)) return undefined;
   const { flags, operands, strays } = parsed;
   const has = (...names: string[]): boolean => names.some((name) => flags.has(name));
   const pattern =

@@ -1,4 +1,3 @@
-import { setMaxListeners } from "node:events";
 import type { Connection } from "../core/driver.ts";
 import { type ErrorCode, type ErrorDetails, ReinsError } from "../core/errors.ts";
 import type { AgentEvent } from "../core/events.ts";
@@ -79,7 +78,6 @@ export class Runtime {
       publish,
       interruptTurn,
     });
-    setMaxListeners(0, this.#ended.signal);
     this.host = {
       signal: this.#ended.signal,
       policy: plan.policy,

@@ -100,6 +100,14 @@ test("compaction, a failed MCP server, an empty account and the turn limit are t
   ).toBe("billing");
 });
 
+test("a pull request with no session is session_not_found", async () => {
+  const t = await realAgent("claude");
+  expect(await failureOf(t.start({ native: { fromPr: 12 } }))).toMatchObject({
+    code: "session_not_found",
+    message: expect.stringContaining("12"),
+  });
+});
+
 test("a refusal by the provider is a failure that is not worth retrying", async () => {
   const t = await realAgent("claude");
   const { error } = await t.attempt(await t.start({ model: "opus" }), [

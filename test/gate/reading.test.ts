@@ -135,6 +135,7 @@ test("reading names only paths that may be read", async () => {
     cd docs && cat out/secret
     while true; do cat out/secret; cd docs; done
     ls ..
+    echo /etc/*
     grep -R a .
     grep -f /etc/passwd a.txt
     grep -e a /etc/passwd

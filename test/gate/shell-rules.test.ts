@@ -141,6 +141,7 @@ test("a deny pattern sees through spelling, wrappers and flags", async () => {
 test.each([
   ["npm test -- -u | head", ["bash(npm test *)"]],
   ["touch 'a b.txt' && rm -f x.txt", ["bash(touch 'a b.txt')", "bash(rm -f x.txt)"]],
+  ["rm build", ["bash(rm build)"]],
   ["echo x > file", ["bash"]],
 ])("the suggestions for %s would allow it", async (command, expected) => {
   const { policy, describe, places, shell } = judge({});

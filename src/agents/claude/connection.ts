@@ -72,8 +72,13 @@ export async function connect(options: DriverOptions<ClaudeOptions>, host: Host)
     skillShellIsOff = off;
   };
   await guardSkills();
-  if (resumed && history?.id === undefined && !(await hasHistory(control)))
-    throw sessionNotFound(undefined, options.cwd);
+  if (resumed && history?.id === undefined && !(await hasHistory(control))) {
+    if (native.fromPr === undefined) throw sessionNotFound(undefined, options.cwd);
+    throw new ReinsError(
+      "session_not_found",
+      `No session is linked to the pull request ${native.fromPr}. Start a new session.`,
+    );
+  }
   if (!UUID.test(info.sessionId)) info.sessionId = await currentId(control);
 
   return {

@@ -14,6 +14,8 @@ export const scripted: ScriptedAgent = {
       COPILOT_PROVIDER_API_KEY: apiKey,
     },
   }),
+  // No setting shortens its retries, which for a 429 otherwise take 50 s (seen in 1.0.102).
+  errorHeaders: { "retry-after": "0" },
   shell: (command) => ({ name: "bash", input: { command, description: "Run a command", initial_wait: 120 } }),
   write: (path, content) => ({ name: "create", input: { path, file_text: content } }),
   edit: (path, oldText, newText) => ({ name: "edit", input: { path, old_str: oldText, new_str: newText } }),
