@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
 import { delimiter } from "node:path";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer } from "vitest/node";
 import { agentsBin } from "./scripts/commands.mjs";
 
 // The first match for each agent is then the pinned one, and for `node`, the version that they need.
@@ -8,9 +9,19 @@ const withAgents = { PATH: agentsBin + delimiter + process.env.PATH };
 const REAL = ["test/conformance/**/*.test.ts", "test/**/*.real.test.ts"];
 const exclude = ["**/node_modules/**"];
 
+/** OpenCode's suite takes about as long as all the others together, so it must not start last. */
+class LongestFirst extends BaseSequencer {
+  async sort(files) {
+    const rank = ({ moduleId }) =>
+      ["conformance/opencode", "conformance/", ""].findIndex((part) => moduleId.includes(part));
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+  }
+}
+
 export default defineConfig({
   test: {
     maxWorkers: Math.min(8, Math.max(2, availableParallelism())),
+    sequence: { sequencer: LongestFirst },
     projects: [
       { test: { name: "unit", include: ["test/**/*.test.ts"], exclude: [...exclude, ...REAL], testTimeout: 60_000 } },
       { test: { name: "real", include: REAL, exclude, env: withAgents, testTimeout: 240_000, hookTimeout: 120_000 } },
