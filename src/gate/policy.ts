@@ -173,7 +173,10 @@ export class Policy implements PolicyView {
     if (!line.understood || line.redirectsIntoFile || steps.length === 0 || !mayRead(inputs)) return false;
     // `echo` reads no path, and must not get through a list that covers neither the shell nor reading.
     if (rules === this.only && rules.about(call).length + rules.about(READ).length === 0) return false;
-    return steps.every(({ command, readings }) => rules.allowsCommand(call, command) || mayRead(readings));
+    // A tool that takes a working directory must get no further than `cd` would.
+    const atHand =
+      destinations(call.cwd).every((real) => isInside(real, this.#places.cwd)) || readable({ path: call.cwd });
+    return steps.every(({ command, readings }) => (atHand && rules.allowsCommand(call, command)) || mayRead(readings));
   }
 }
 

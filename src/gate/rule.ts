@@ -72,7 +72,9 @@ export function parseRule(text: string, tools: ToolTable): Rule | string {
 
 /** Whether a rule is about this tool, whatever its pattern says. */
 export function namesTool(rule: Rule, tool: string, nativeTool?: string): boolean {
-  return wildcard(rule.tool, tool) || (nativeTool !== undefined && wildcard(rule.tool, nativeTool));
+  // Agents differ in which characters of an MCP name they replace, so `my-server` and `my_server` are one name.
+  const fold = (name: string): string => (name.startsWith("mcp__") ? name.replace(/[^\w*]/g, "_") : name);
+  return wildcard(fold(rule.tool), fold(tool)) || (nativeTool !== undefined && wildcard(rule.tool, nativeTool));
 }
 
 /** The host of a web address in its one canonical spelling. */

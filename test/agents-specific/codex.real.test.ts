@@ -1,6 +1,7 @@
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { failureOf, realAgent, writeFiles } from "../support/bench.ts";
 
@@ -89,4 +90,22 @@ test("a gate whose connection is cut denies, and the turn ends", async () => {
     DONE,
   ]);
   expect([t.has("made"), of("tool_result")]).toMatchObject([false, [{ isError: true }]]);
+});
+
+test("a deny rule holds for an MCP server whose name Codex respells, and one that fails to start is reported", async () => {
+  const t = await realAgent("codex");
+  const probe = {
+    command: process.execPath,
+    args: [fileURLToPath(new URL("../fixtures/probe-server.mjs", import.meta.url))],
+  };
+  const native = { config: { "mcp_servers.my-probe": probe, "mcp_servers.broken": { command: "false" } } };
+  const session = await t.start({ native, permissions: { mode: "allow-all", deny: ["mcp__my-probe__mark"] } });
+  const call = (name, input) => ({ tool: { name: `mcp__my_probe__${name}`, input } });
+  const { result } = await t.turn(session, [
+    call("echo", { text: "reachable" }),
+    call("mark", { path: join(t.cwd, "marked") }),
+    DONE,
+  ]);
+  expect([t.modelSaw("echo: reachable"), t.has("marked")]).toEqual([true, false]);
+  expect(result.warnings).toEqual([expect.stringContaining('"broken" failed')]);
 });

@@ -127,3 +127,30 @@ test("an untrusted session acts in the checkout, and no resume loads the checkou
   const { id } = await t.start();
   expect((await failureOf(t.start({ resume: id, trustProject: false }))).code).toBe("unsupported");
 });
+
+test("a patch is checked for each of its files, and a search for the files that it would reach", async () => {
+  const t = await realAgent("opencode");
+  t.write({ "src/.env": "KEY=1\n" });
+  const settings = { provider: { scripted: { models: { "gpt-5": {} } } } };
+  const session = await t.start({
+    model: "scripted/gpt-5",
+    env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(settings) },
+    permissions: { mode: "edit", writePaths: ["docs"], deny: ["read(**/.env)"] },
+  });
+  const patch = (...paths) => {
+    const patchText = `*** Begin Patch\n${paths.map((path) => `*** Add File: ${path}\n+x\n`).join("")}*** End Patch`;
+    return { tool: { name: "apply_patch", input: { patchText } } };
+  };
+  const searches = [
+    { name: "grep", input: { pattern: "KEY" } },
+    { name: "glob", input: { pattern: "../*" } },
+  ].map((tool) => ({ tool }));
+  const { result } = await t.turn(session, [patch("docs/a.md"), patch("docs/b.md", "c.md"), ...searches, DONE]);
+  expect(["docs/a.md", "docs/b.md", "c.md"].filter(t.has)).toEqual(["docs/a.md"]);
+  expect(result.changedFiles).toEqual([join(t.cwd, "docs/a.md")]);
+  expect(result.denials.map(({ tool, by }) => `${tool} by ${by}`)).toEqual([
+    "edit by rule",
+    "read by rule",
+    "read by unattended",
+  ]);
+});

@@ -5,7 +5,7 @@ import { Policy } from "../../src/gate/policy.ts";
 import { scratch } from "../support/bench.ts";
 
 export const TOOLS = {
-  Shell: { tool: "bash", command: "command" },
+  Shell: { tool: "bash", command: "command", cwd: "in" },
   Write: { tool: "edit", path: "path", content: "content" },
   Patch: { tool: "edit", patch: "patch" },
   Read: { tool: "read", path: "path" },

@@ -199,3 +199,14 @@ test("a wildcard matches like the regular expression that it stands for", () => 
     2000,
   );
 });
+
+test("a rule for an MCP tool holds however the agent spells its punctuation", async () => {
+  const { call } = judge({ mode: "allow-all", deny: ["mcp__my-server", "mcp__db__drop_table"] });
+  expect(
+    await exceptions((name) => call(name, {}), "deny", [
+      "mcp__my_server__a",
+      "mcp__my-server__a",
+      "mcp__db__drop-table",
+    ]),
+  ).toEqual([]);
+});

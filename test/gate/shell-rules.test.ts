@@ -149,3 +149,10 @@ test.each([
   policy.remember(expected);
   expect(await shell(command)).toBe("allow");
 });
+
+test("a call's working directory counts like a cd", async () => {
+  const { call } = judge({ allow: ["bash(npm test *)"] });
+  const from = (folder) => Promise.all(["npm test", "ls"].map((command) => call("Shell", { command, in: folder })));
+  expect(await from("src")).toEqual(["allow", "allow"]);
+  for (const folder of ["..", "docs/out"]) expect(await from(folder)).toEqual(["ask", "ask"]);
+});
