@@ -17,20 +17,21 @@ export function run(command, args, options = {}) {
 }
 
 /** Installs a folder's locked packages, unless that has been done for this lock file. */
-function install(folder, what, flags) {
+function install(folder, what, command) {
   const stamp = join(folder, "node_modules", ".installed-lock");
   const lock = createHash("sha256")
     .update(readFileSync(join(folder, "package-lock.json")))
     .digest("hex");
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === lock) return;
   process.stderr.write(`Installing ${what}…\n`);
-  run("npm", ["ci", "--no-audit", "--no-fund", "--loglevel=error", ...flags], { cwd: folder, stdio: ["ignore", 2, 2] });
+  run("npm", [...command, "--no-audit", "--no-fund", "--loglevel=error"], { cwd: folder, stdio: ["ignore", 2, 2] });
   writeFileSync(stamp, lock);
 }
 
 /** Installs the development tools and the pinned agent CLIs, and builds the package. */
 export function prepare() {
-  install(root, "the development tools", ["--include=dev", "--ignore-scripts"]);
-  install(agentsFolder, "the pinned agent CLIs (about 2 GB, once)", []);
+  install(root, "the development tools", ["ci", "--include=dev", "--ignore-scripts"]);
+  // The lock file lacks some of OpenCode's builds for other systems. `npm ci` refuses that, and `npm install` adds them.
+  install(agentsFolder, "the pinned agent CLIs (about 2 GB, once)", ["install", "--no-save"]);
   run(process.execPath, [join(root, "scripts", "build.mjs")]);
 }

@@ -109,6 +109,7 @@ test("refuses what it cannot guarantee", async () => {
       permissions: { mode: "allow-all", ...list },
     })),
     { trustProject: false },
+    { hooks: { beforeTool() {} } },
     { systemPrompt: "Be brief." },
     { appendSystemPrompt: "Be brief." },
   ];
