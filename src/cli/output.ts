@@ -7,7 +7,7 @@ export type Style = "bold" | "dim" | "italic" | "red" | "green" | "yellow" | "cy
 const UNSAFE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
 
 /** Makes text from a model or a tool harmless to a terminal, and shows where it was not. */
-export function neutralise(text: string): string {
+function neutralise(text: string): string {
   return text.replaceAll("\r\n", "\n").replace(UNSAFE, (char) => {
     const code = char.charCodeAt(0);
     return code < 0x20 ? String.fromCharCode(0x2400 + code) : "\ufffd";

@@ -12,6 +12,8 @@ import type { ToolTable } from "./tool-table.ts";
 export interface DriverOptions<Native = unknown> {
   /** Absolute, with symbolic links resolved. */
   cwd: string;
+  /** The agent's home folder. With `cwd`, it makes these options the `Places` that give a path its meaning. */
+  home: string;
   /** The environment that the agent will get, for drivers that merge with settings found there. */
   env: Readonly<Record<string, string>>;
   /** The caller's extra arguments. The host passes them. */

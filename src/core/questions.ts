@@ -1,3 +1,5 @@
+import { type JsonObject, objects, str } from "./json.ts";
+
 /** One question from the agent to its user. */
 export interface Question {
   question: string;
@@ -45,3 +47,13 @@ export interface DialogRequest {
 
 /** The answer to a {@link DialogRequest}. */
 export type DialogAnswer = { action: "complete"; result: unknown } | { action: "cancel" };
+
+/** Reads a question in the shape that most agents share. They differ in how they say `multiple`. */
+export function readQuestion({ question, header, options }: JsonObject, multiple: unknown): Question {
+  return {
+    question: str(question) ?? "",
+    header: str(header),
+    options: objects(options).map((one) => ({ label: str(one.label) ?? "", description: str(one.description) })),
+    multiple: multiple === true,
+  };
+}

@@ -8,7 +8,7 @@ const MOST_LINKS = 64;
 const SEPARATORS = sep === "/" ? /\// : /[\\/]/;
 
 /** A search through more entries than this is not checked, and so counts as reaching a denied file. */
-export const MOST_SEARCHED_ENTRIES = 500_000;
+const MOST_SEARCHED_ENTRIES = 500_000;
 
 /** Follows every symbolic link in an absolute path, also one whose target does not exist yet. */
 export function followLinks(path: string): string {

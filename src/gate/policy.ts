@@ -96,8 +96,7 @@ export class Policy implements PolicyView {
     const { mode } = this;
     const { cwd } = this.#places;
     const allowed = this.#allowed;
-    const inCwd = ({ path }: Reading): boolean =>
-      mode !== "native" && destinations(path).every((real) => isInside(real, cwd));
+    const inCwd = ({ path }: Reading): boolean => mode !== "native" && this.#inCwd(path);
     const editable = (path: string): boolean => mode === "edit" && isInside(path, cwd) && !isSettings(path, cwd);
     const readable = (reading: Reading): boolean => inCwd(reading) || allowed.allowsPath(READ, reading.path);
 
@@ -122,8 +121,7 @@ export class Policy implements PolicyView {
 
   /** The commands of a shell call that the mode would not allow as reading. */
   unreadSteps(call: ToolCall): ShellCall["steps"] {
-    const inCwd = ({ path, implied }: Reading): boolean =>
-      implied || destinations(path).every((real) => isInside(real, this.#places.cwd));
+    const inCwd = ({ path, implied }: Reading): boolean => implied || this.#inCwd(path);
     return this.#shell(call).steps.filter(({ readings }) => this.mode === "native" || !readings?.every(inCwd));
   }
 
@@ -131,6 +129,10 @@ export class Policy implements PolicyView {
   get #allowed(): RuleSet {
     if (this.mode === "read-only") return new RuleSet(this.allow.rules.filter((rule) => !letsWrite(rule)));
     return new RuleSet([...this.allow.rules, ...this.#remembered.rules]);
+  }
+
+  #inCwd(path: string): boolean {
+    return destinations(path).every((real) => isInside(real, this.#places.cwd));
   }
 
   #shell(call: ToolCall): ShellCall {
@@ -174,8 +176,7 @@ export class Policy implements PolicyView {
     // `echo` reads no path, and must not get through a list that covers neither the shell nor reading.
     if (rules === this.only && rules.about(call).length + rules.about(READ).length === 0) return false;
     // A tool that takes a working directory must get no further than `cd` would.
-    const atHand =
-      destinations(call.cwd).every((real) => isInside(real, this.#places.cwd)) || readable({ path: call.cwd });
+    const atHand = this.#inCwd(call.cwd) || readable({ path: call.cwd });
     return steps.every(({ command, readings }) => (atHand && rules.allowsCommand(call, command)) || mayRead(readings));
   }
 }

@@ -39,7 +39,11 @@ export function settingsHook(handler: Handler, context: HandlerContext): Hook {
   const point = EVENTS[event] ?? "sessionEnd";
   let hasRun = false;
   return {
-    ...{ point, event, label, background: handler.async, timeoutMs: timeout && timeout * 1000 },
+    point,
+    event,
+    label,
+    background: handler.async,
+    timeoutMs: timeout && timeout * 1000,
     async runs(occasion, facts) {
       if (occasion.point === "afterTool" && occasion.isError !== (event === "PostToolUseFailure")) return [];
       if (handler.once && hasRun) return [];

@@ -27,7 +27,7 @@ function readProc(pid: number, file: string): string {
   }
 }
 
-export const procTable: ProcessTable = {
+const procTable: ProcessTable = {
   list: () => readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) && procTable.get(Number(name))) || []),
   get(pid) {
     const stat = readProc(pid, "stat");

@@ -6,7 +6,7 @@ const POLL_MS = 20;
 const MOST_FREEZE_ROUNDS = 50;
 
 /** Sends a signal to processes that may have just exited. */
-export function signalAll(pids: readonly number[], signal: NodeJS.Signals): void {
+function signalAll(pids: readonly number[], signal: NodeJS.Signals): void {
   for (const pid of pids) {
     try {
       process.kill(pid, signal);

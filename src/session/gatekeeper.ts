@@ -159,7 +159,11 @@ export class Gatekeeper {
 
     const { callId, tool, nativeTool, parentCallId } = call;
     const request = {
-      ...{ callId, tool, nativeTool, parentCallId, suggestions },
+      callId,
+      tool,
+      nativeTool,
+      parentCallId,
+      suggestions,
       // A copy, so that a handler that changes it in place cannot slip past the second check.
       input: structuredClone(call.input),
       displayName: displayName(call, places.cwd),

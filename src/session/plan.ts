@@ -91,7 +91,7 @@ export function planSession(driver: Driver, options: AnyOptions, moreProblems: r
   given(options.onQuestion, "questions", warnings);
   given(options.onElicitation, "elicitations", warnings);
   const driverOptions: DriverOptions = {
-    cwd: places.cwd,
+    ...places,
     env,
     args: options.args ?? [],
     model: given(options.model, "model", unsupported),

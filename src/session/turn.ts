@@ -211,7 +211,9 @@ export class RunningTurn implements Turn {
       status: ending instanceof ReinsError ? "failed" : ending,
       error: failure && toFailure(failure),
       agent: plan.options.agent,
-      ...{ agentVersion, model, sessionId },
+      agentVersion,
+      model,
+      sessionId,
       durationMs: Math.round(performance.now() - this.#startedAt),
       ...this.#tally.summary(),
     });

@@ -2,7 +2,10 @@ import { ReinsError } from "../core/errors.ts";
 import { after, type Deferred, deferred, inSeconds, onAbort } from "../core/waiting.ts";
 
 /** How long an agent may take over a request that calls no model. */
-export const REQUEST_TIMEOUT_MS = 30_000;
+const REQUEST_TIMEOUT_MS = 30_000;
+
+/** For a request that another deadline covers: the start's, or the turn's. */
+export const UNTIMED = Number.POSITIVE_INFINITY;
 
 /** The agent answered a request with an error. */
 export class RequestError extends Error {
@@ -29,7 +32,7 @@ export class PendingRequests {
     });
   }
 
-  /** Waits for the reply to `id`. Pass `Infinity` where another deadline applies, as at start-up or for a turn. */
+  /** Waits for the reply to `id`. */
   async expect(id: unknown, method: string, timeoutMs = REQUEST_TIMEOUT_MS): Promise<unknown> {
     this.#ended.throwIfAborted();
     const request = deferred<unknown>();

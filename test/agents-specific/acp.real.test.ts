@@ -122,9 +122,15 @@ test("with bestEffort it warns, and decides the calls that the agent asks about"
   const t = await openCode();
   let answer = { decision: "deny", reason: "not-on-a-friday" };
   const session = await t.start({
-    ...{ permissions: { mode: "ask", bestEffort: true }, trustProject: false, effort: "low", thinking: true },
-    ...{ onQuestion: () => undefined, onElicitation: () => ({ action: "decline" }) },
-    ...{ dialogKinds: ["any"], onDialog: () => ({ action: "cancel" }), onPermission: () => answer },
+    permissions: { mode: "ask", bestEffort: true },
+    trustProject: false,
+    effort: "low",
+    thinking: true,
+    onQuestion: () => undefined,
+    onElicitation: () => ({ action: "decline" }),
+    dialogKinds: ["any"],
+    onDialog: () => ({ action: "cancel" }),
+    onPermission: () => answer,
   });
   const { result } = await t.attempt(session, [shell("touch denied"), DONE]);
   for (const words of [

@@ -100,8 +100,8 @@ test.each([
   const { child, done } = reins(["stream", ...ODD, "--no-footer", prompt], place());
   await new Promise((resolve) => child.stdout.once("data", resolve));
   child.kill("SIGINT");
-  const again = presses > 1 && setInterval(() => child.kill("SIGINT"), 100);
+  const again = presses > 1 && setTimeout(() => child.kill("SIGINT"), 1000);
   const { code, stderr } = await done;
-  clearInterval(again);
+  clearTimeout(again);
   expect([code, stderr.trim()]).toEqual([130, message]);
 });

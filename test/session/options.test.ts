@@ -93,7 +93,9 @@ test("Claude Code's own options become flags, each list repeating its own", asyn
       settings: "s.json",
       settingSources: [],
     },
-    ...{ name: "--name", fallbackModel: "haiku", maxTurns: 3 },
+    name: "--name",
+    fallbackModel: "haiku",
+    maxTurns: 3,
   };
   const { args } = await launchOf(await oddSession({ native, args: ["--extra"] }));
   const expected =

@@ -3,13 +3,11 @@ import { ReinsError } from "../../core/errors.ts";
 import { providerError, sessionNotFound } from "../../core/failures.ts";
 import { isObject, type JsonObject, obj, objects, str } from "../../core/json.ts";
 import { version } from "../../core/version.ts";
-import { RequestError } from "../../wire/pending.ts";
+import { RequestError, UNTIMED } from "../../wire/pending.ts";
 import type { RpcPeer } from "../../wire/rpc.ts";
 import { AUTH_REQUIRED, wordsOf } from "./failures.ts";
 
 const PROTOCOL_VERSION = 1;
-/** The host's own deadline for the start applies. */
-export const UNTIMED = Number.POSITIVE_INFINITY;
 
 /** Offers neither files nor terminals, so the agent acts on the disk itself. */
 export async function greet(rpc: RpcPeer): Promise<JsonObject> {

@@ -12,8 +12,11 @@ function tokensOf(usage: JsonObject): ModelUsage {
   const cacheApart = beyond === cache || beyond === cache + (reasoningTokens ?? 0) ? cache : 0;
   const reasoningApart = beyond - cacheApart === reasoningTokens ? reasoningTokens : 0;
   return {
-    ...{ inputTokens: input + cacheApart, cachedInputTokens, cacheWriteTokens },
-    ...{ outputTokens: output + reasoningApart, reasoningTokens },
+    inputTokens: input + cacheApart,
+    cachedInputTokens,
+    cacheWriteTokens,
+    outputTokens: output + reasoningApart,
+    reasoningTokens,
   };
 }
 

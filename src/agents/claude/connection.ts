@@ -5,6 +5,7 @@ import { sessionNotFound } from "../../core/failures.ts";
 import type { Host } from "../../core/host.ts";
 import { type JsonObject, num, obj, objects, str, strings } from "../../core/json.ts";
 import { deferred } from "../../core/waiting.ts";
+import { UNTIMED } from "../../wire/pending.ts";
 import { sessionArgs } from "./args.ts";
 import { ControlChannel } from "./control.ts";
 import { Decoder } from "./decoder.ts";
@@ -55,7 +56,7 @@ export async function connect(options: DriverOptions<ClaudeOptions>, host: Host)
   });
 
   const supportedDialogKinds = options.dialogKinds.length > 0 ? options.dialogKinds : undefined;
-  const greeting = control.request("initialize", { hooks: GATE_HOOKS, supportedDialogKinds }, Number.POSITIVE_INFINITY);
+  const greeting = control.request("initialize", { hooks: GATE_HOOKS, supportedDialogKinds }, UNTIMED);
   const hello = await Promise.race([greeting, refused.promise]);
   await assertGate(hello, control);
   info.agentVersion = str(hello.claude_code_version);

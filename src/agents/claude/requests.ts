@@ -1,6 +1,6 @@
 import type { Host } from "../../core/host.ts";
 import { isObject, type JsonObject, lookUp, obj, objects, str } from "../../core/json.ts";
-import type { Question } from "../../core/questions.ts";
+import { readQuestion } from "../../core/questions.ts";
 import { TOOLS, toCall } from "./tools.ts";
 
 const GATE = "reins-gate";
@@ -66,7 +66,7 @@ async function gate(input: JsonObject, { host, signal, taskCalls }: Context): Pr
 async function permissionPrompt(request: JsonObject, host: Host, signal: AbortSignal): Promise<JsonObject> {
   const call = toCall(request.tool_use_id, request.tool_name, request.input);
   if (call.nativeTool === "AskUserQuestion") {
-    const questions = objects(call.nativeInput.questions).map(toQuestion);
+    const questions = objects(call.nativeInput.questions).map((one) => readQuestion(one, one.multiSelect));
     const given = await host.askUser(questions, signal);
     if (given === undefined) return { behavior: "deny", message: "The user did not answer. Go on without an answer." };
     const answers = Object.fromEntries(questions.map(({ question }, index) => [question, given[index]?.join(", ")]));
@@ -76,18 +76,6 @@ async function permissionPrompt(request: JsonObject, host: Host, signal: AbortSi
   const verdict = await host.approve(call, { signal, needsPerson, suggestions: suggestedRules(request) });
   if (verdict.decision === "deny") return { behavior: "deny", message: verdict.reason };
   return { behavior: "allow", updatedInput: verdict.nativeInput ?? call.nativeInput };
-}
-
-function toQuestion(asked: JsonObject): Question {
-  return {
-    question: str(asked.question) ?? "",
-    header: str(asked.header),
-    options: objects(asked.options).map(({ label, description }) => ({
-      label: str(label) ?? "",
-      description: str(description),
-    })),
-    multiple: asked.multiSelect === true,
-  };
 }
 
 function suggestedRules(request: JsonObject): string[] {

@@ -4,6 +4,7 @@ import { ReinsError } from "../../core/errors.ts";
 import type { Host } from "../../core/host.ts";
 import { type JsonObject, obj, objects, str } from "../../core/json.ts";
 import { version } from "../../core/version.ts";
+import { UNTIMED } from "../../wire/pending.ts";
 import { RpcPeer } from "../../wire/rpc.ts";
 import { Decoder } from "./decoder.ts";
 import { turnError } from "./failures.ts";
@@ -47,7 +48,7 @@ export async function connect(options: DriverOptions<CodexOptions>, host: Host):
     }),
   );
   const greeting = { clientInfo: { name: "reins", version }, capabilities: { experimentalApi: true } };
-  const hello = await rpc.request("initialize", greeting, Number.POSITIVE_INFINITY);
+  const hello = await rpc.request("initialize", greeting, UNTIMED);
   rpc.notify("initialized");
   const [hooks, login] = await Promise.all([
     rpc.request("hooks/list", { cwds: [cwd] }),

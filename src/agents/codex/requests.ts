@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Host } from "../../core/host.ts";
 import { isObject, type JsonObject, obj, objects, str, strings } from "../../core/json.ts";
+import { readQuestion } from "../../core/questions.ts";
 import type { NativeCall } from "../../core/tool-table.ts";
 
 interface Context {
@@ -60,15 +61,7 @@ async function approveWiderSandbox(params: JsonObject, context: Context): Promis
 
 async function askUser(params: JsonObject, { host, signal }: Context): Promise<JsonObject> {
   const asked = objects(params.questions);
-  const questions = asked.map(({ question, header, options }) => ({
-    question: str(question) ?? "",
-    header: str(header),
-    options: objects(options).map(({ label, description }) => ({
-      label: str(label) ?? "",
-      description: str(description),
-    })),
-    multiple: false,
-  }));
+  const questions = asked.map((one) => readQuestion(one, false));
   const given = await host.askUser(questions, signal);
   return { answers: Object.fromEntries((given ?? []).map((answers, index) => [asked[index]?.id, { answers }])) };
 }

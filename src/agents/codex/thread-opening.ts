@@ -1,10 +1,9 @@
 import type { DriverOptions } from "../../core/driver.ts";
 import { sessionNotFound } from "../../core/failures.ts";
 import { type JsonObject, obj, objects, str } from "../../core/json.ts";
-import { RequestError } from "../../wire/pending.ts";
+import { RequestError, UNTIMED } from "../../wire/pending.ts";
 import type { RpcPeer } from "../../wire/rpc.ts";
 
-const UNTIMED = Number.POSITIVE_INFINITY;
 const NOT_FOUND = /no rollout found|invalid (thread|session) id|thread not (found|loaded)/i;
 
 /** Starts, resumes or forks the session's thread, and returns Codex's reply. */

@@ -34,9 +34,17 @@ export class Threads {
     let thread = this.#threads.get(id);
     if (thread === undefined) {
       thread = {
-        ...{ id, parentCallId: id === this.mainId ? undefined : this.lastSpawn, model: undefined, turnId: undefined },
-        ...{ expected: false, hasRun: false, total: undefined, retries: 0 },
-        ...{ streaming: new Set(), silentCalls: new Set(), commands: new Set() },
+        id,
+        parentCallId: id === this.mainId ? undefined : this.lastSpawn,
+        model: undefined,
+        turnId: undefined,
+        expected: false,
+        hasRun: false,
+        total: undefined,
+        retries: 0,
+        streaming: new Set(),
+        silentCalls: new Set(),
+        commands: new Set(),
       };
       this.#threads.set(id, thread);
     }

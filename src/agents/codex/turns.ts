@@ -1,6 +1,7 @@
 import type { ReinsError } from "../../core/errors.ts";
 import { type JsonObject, obj, objects, str } from "../../core/json.ts";
 import { type Deferred, deferred } from "../../core/waiting.ts";
+import { UNTIMED } from "../../wire/pending.ts";
 import type { RpcPeer } from "../../wire/rpc.ts";
 import type { Thread, Threads } from "./threads.ts";
 
@@ -32,7 +33,7 @@ export class Turns {
     const turn: OpenTurn = { done: deferred(), stopping: false };
     this.#turn = turn;
     try {
-      await this.#rpc.request("turn/start", { ...params, threadId: this.#threads.mainId }, Number.POSITIVE_INFINITY);
+      await this.#rpc.request("turn/start", { ...params, threadId: this.#threads.mainId }, UNTIMED);
       return await turn.done.promise;
     } finally {
       this.#turn = undefined;

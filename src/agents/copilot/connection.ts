@@ -4,6 +4,7 @@ import { messageOf, ReinsError } from "../../core/errors.ts";
 import type { EventOf } from "../../core/events.ts";
 import type { Host } from "../../core/host.ts";
 import { type JsonObject, lookUp, obj, objects, str } from "../../core/json.ts";
+import { UNTIMED } from "../../wire/pending.ts";
 import { RpcPeer } from "../../wire/rpc.ts";
 import { Calls } from "./calls.ts";
 import { expandPrompt } from "./commands.ts";
@@ -59,7 +60,7 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
       onFrame: (frame) => rpc.receive(frame),
     }),
   );
-  const hello = await rpc.request("connect", {}, Number.POSITIVE_INFINITY);
+  const hello = await rpc.request("connect", {}, UNTIMED);
   // An unknown field is ignored in silence, so another protocol might drop the hook without a word.
   if (hello.protocolVersion !== PROTOCOL_VERSION) {
     const versions = `version ${String(hello.protocolVersion)} of its protocol, and reins knows ${PROTOCOL_VERSION}`;

@@ -3,11 +3,9 @@ import { sessionNotFound } from "../../core/failures.ts";
 import type { PolicyView } from "../../core/host.ts";
 import { type JsonObject, objects, str } from "../../core/json.ts";
 import { deniedTools } from "../../core/tool-table.ts";
-import { RequestError } from "../../wire/pending.ts";
+import { RequestError, UNTIMED } from "../../wire/pending.ts";
 import type { RpcPeer } from "../../wire/rpc.ts";
 import { TOOLS } from "./tools.ts";
-
-const NO_LIMIT = Number.POSITIVE_INFINITY;
 
 /** The tools to take from the model's list. */
 export function excludedTools({ trustProject }: DriverOptions, policy: PolicyView): string[] {
@@ -47,13 +45,13 @@ export function sessionSettings(options: DriverOptions, policy: PolicyView): Jso
 /** Creates, resumes or forks the session. */
 export async function openSession(rpc: RpcPeer, options: DriverOptions, settings: JsonObject): Promise<JsonObject> {
   const { history, cwd } = options;
-  if (history === undefined) return rpc.request("session.create", settings, NO_LIMIT);
+  if (history === undefined) return rpc.request("session.create", settings, UNTIMED);
   const id = history.id ?? (await latestIn(rpc, cwd));
   // The id becomes part of a path.
   if (id === undefined || !/^\w[\w.-]*$/.test(id)) throw sessionNotFound(history.id, cwd);
   try {
     const sessionId = history.fork ? (await rpc.request("sessions.fork", { sessionId: id })).sessionId : id;
-    return await rpc.request("session.resume", { ...settings, sessionId }, NO_LIMIT);
+    return await rpc.request("session.resume", { ...settings, sessionId }, UNTIMED);
   } catch (error) {
     throw error instanceof RequestError && /not found/i.test(error.message) ? sessionNotFound(id, cwd) : error;
   }

@@ -1,9 +1,8 @@
 import { ReinsError } from "../../core/errors.ts";
 import type { Host } from "../../core/host.ts";
-import { RequestError } from "../../wire/pending.ts";
+import { RequestError, UNTIMED } from "../../wire/pending.ts";
 import type { RpcPeer } from "../../wire/rpc.ts";
 import { wordsOf } from "../acp/failures.ts";
-import { UNTIMED } from "../acp/opening.ts";
 import { rule } from "./policy-file.ts";
 
 export const POLICY_FILE = "reins-gate.toml";

@@ -47,7 +47,9 @@ export class Transcript {
       if (input === undefined || this.#past.has(record.id)) continue;
       this.#past.add(record.id);
       const usage = {
-        ...{ inputTokens: num(input), cachedInputTokens: num(cached), reasoningTokens: num(thoughts) },
+        inputTokens: num(input),
+        cachedInputTokens: num(cached),
+        reasoningTokens: num(thoughts),
         outputTokens: (num(output) ?? 0) + (num(thoughts) ?? 0),
       };
       emit({ type: "usage", model: str(record.model) ?? "unknown", usage });

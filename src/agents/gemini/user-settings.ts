@@ -1,5 +1,4 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { parse } from "jsonc-parser";
 import type { DriverOptions } from "../../core/driver.ts";
@@ -35,8 +34,8 @@ function policyFilesAt(path: string): string[] {
   return paths.filter((one) => one.endsWith(".toml") && existsSync(one));
 }
 
-export function readUserSettings({ env, cwd, trustProject }: DriverOptions): UserSettings {
-  const home = env.GEMINI_CLI_HOME || env.HOME || homedir();
+export function readUserSettings({ env, cwd, home: usualHome, trustProject }: DriverOptions): UserSettings {
+  const home = env.GEMINI_CLI_HOME || usualHome;
   const folder = resolve(cwd, home, ".gemini");
   const system =
     env.GEMINI_CLI_SYSTEM_SETTINGS_PATH || join(SYSTEM_FOLDERS[process.platform] ?? "/etc/gemini-cli", "settings.json");

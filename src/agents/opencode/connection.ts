@@ -12,7 +12,7 @@ import { findModel, type Model, readModels } from "./models.ts";
 import { promptRequest } from "./prompts.ts";
 import { Requests } from "./requests.ts";
 import { openSession } from "./session-opening.ts";
-import { createStandIn, placesOf, refusePlugins, standInFor } from "./stand-in.ts";
+import { createStandIn, refusePlugins, standInFor } from "./stand-in.ts";
 import { Turns } from "./turns.ts";
 
 type McpServer = EventOf<"session_started">["mcpServers"][number];
@@ -84,7 +84,7 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
   return {
     info,
     prompt(prompt) {
-      const context = { client, host, places: placesOf(options) };
+      const context = { client, host, places: options };
       return turns.run(promptRequest(prompt, { model, agent, variant: effort }, context)).finally(() => {
         decoder.reset();
         calls.reset();

@@ -6,7 +6,7 @@ import { settlesWithin } from "../../core/waiting.ts";
 import { type Calls, INVALID_TOOL } from "./calls.ts";
 import { textBefore } from "./file-changes.ts";
 import type { CallRuling, MessageRules, PluginSettings } from "./plugin.ts";
-import { anchoredPaths, placesOf } from "./stand-in.ts";
+import { anchoredPaths } from "./stand-in.ts";
 import { hiddenTools } from "./tools.ts";
 
 const CATCH_UP_MS = 2000;
@@ -73,7 +73,7 @@ export class GateServer {
     if (verdict.decision === "deny") return { allow: false, reason: verdict.reason };
 
     const call = { ...asked, nativeInput: verdict.nativeInput ?? asked.nativeInput };
-    const places = placesOf(this.#options);
+    const places = this.#options;
     this.#calls.passed.set(callId, { call, textBefore: textBefore(call, places) });
     const anchored = anchoredPaths(call, places, this.#main?.directory === this.#standIn);
     return { allow: true, args: { ...verdict.nativeInput, ...anchored } };

@@ -1,5 +1,6 @@
 import type { Host, Verdict } from "../../core/host.ts";
 import { type JsonObject, obj, objects, str } from "../../core/json.ts";
+import { readQuestion } from "../../core/questions.ts";
 import type { Calls } from "./calls.ts";
 import type { Client } from "./client.ts";
 
@@ -61,12 +62,7 @@ export class Requests {
   }
 
   async #question(request: JsonObject, signal: AbortSignal): Promise<void> {
-    const questions = objects(request.questions).map(({ question, header, options, multiple }) => ({
-      question: str(question) ?? "",
-      header: str(header),
-      options: objects(options).map((one) => ({ label: str(one.label) ?? "", description: str(one.description) })),
-      multiple: multiple === true,
-    }));
+    const questions = objects(request.questions).map((one) => readQuestion(one, one.multiple));
     // Empty answers read as "Unanswered" to the model.
     const answers = (await this.#host.askUser(questions, signal)) ?? questions.map(() => []);
     await this.#reply(`/question/${request.id}/reply`, { answers });

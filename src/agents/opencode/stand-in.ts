@@ -4,7 +4,6 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
-import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import type { DriverOptions } from "../../core/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
@@ -17,14 +16,10 @@ const SETTINGS_FILES = ["opencode.json", "opencode.jsonc"];
 const PLUGIN_SOURCES = [...SETTINGS_FILES, ...["plugin", "plugins", ...SETTINGS_FILES].map((n) => `.opencode/${n}`)];
 const PATCH_HEADER = /^([ \t]*\*\*\* (?:Add File|Update File|Delete File|Move to):)([^\n]*)/gm;
 
-export function placesOf({ cwd, env }: DriverOptions): Places {
-  return { cwd, home: env.HOME ?? homedir() };
-}
-
 /** The same folder for a checkout every time, since a session can only go on in the directory where it began. */
 export function standInFor(options: DriverOptions): string {
   const { XDG_STATE_HOME: given = "" } = options.env;
-  const state = isAbsolute(given) ? given : join(placesOf(options).home, ".local", "state");
+  const state = isAbsolute(given) ? given : join(options.home, ".local", "state");
   const name = createHash("sha256").update(options.cwd).digest("hex").slice(0, 24);
   return followLinks(join(state, "reins", "opencode", name));
 }
@@ -35,7 +30,7 @@ export async function createStandIn(standIn: string): Promise<void> {
 
 /** Throws if opening `directory` could run code from it or from the folders above it, the user's home aside. */
 export function refusePlugins(directory: string, options: DriverOptions, cure: string): void {
-  const home = followLinks(placesOf(options).home);
+  const home = followLinks(options.home);
   for (let folder = directory; ; folder = dirname(folder)) {
     const source = PLUGIN_SOURCES.map((name) => join(folder, name)).find(existsSync);
     if (source !== undefined && folder !== home) {

@@ -1,10 +1,9 @@
-import { homedir } from "node:os";
 import type { Connection, DriverOptions } from "../../core/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
 import { providerError, sessionNotFound } from "../../core/failures.ts";
 import type { Host } from "../../core/host.ts";
 import { type JsonObject, num, obj, objects, parseObject, str } from "../../core/json.ts";
-import { PendingRequests, RequestError } from "../../wire/pending.ts";
+import { PendingRequests, RequestError, UNTIMED } from "../../wire/pending.ts";
 import { toArgs } from "./args.ts";
 import { Changes } from "./changes.ts";
 import { Decoder } from "./decoder.ts";
@@ -17,7 +16,7 @@ const nameOf = ({ provider, id }: JsonObject): string => `${str(provider)}/${str
 
 export async function connect(options: DriverOptions, host: Host): Promise<Connection> {
   const { cwd, history } = options;
-  const places = { cwd, home: options.env.HOME ?? homedir() };
+  const places = { cwd, home: options.home };
   const servers = mcpServers(options, places);
   const around = { ...places, servers: Object.keys({ ...servers.user, ...servers.project }) };
   const changes = new Changes();
@@ -51,7 +50,7 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
   const env = { [NAMES.restoreTools]: history && options.args.length === 0 ? "1" : undefined };
   const send = await host.launch({ args: await toArgs(options, host, places), env, onFrame });
 
-  let state = await command("get_state", {}, Number.POSITIVE_INFINITY);
+  let state = await command("get_state", {}, UNTIMED);
   if (hello === undefined) {
     throw new ReinsError("start_failed", 'Pi did not load the extension that carries the gate. Check "args".');
   }

@@ -3,7 +3,7 @@ import { ReinsError } from "../../core/errors.ts";
 import { providerError } from "../../core/failures.ts";
 import { type JsonObject, obj, str } from "../../core/json.ts";
 import { type Deferred, deferred } from "../../core/waiting.ts";
-import { RequestError } from "../../wire/pending.ts";
+import { RequestError, UNTIMED } from "../../wire/pending.ts";
 import { failureOf, NO_LOGIN } from "./failures.ts";
 import { NAMES } from "./names.ts";
 
@@ -38,7 +38,7 @@ export class Turns {
     const wrapped = !expand && text.startsWith("/");
     const message = wrapped ? `/${NAMES.literal} ${JSON.stringify(text)}` : text;
     try {
-      const { disposition } = await this.#command("prompt", { message }, Number.POSITIVE_INFINITY);
+      const { disposition } = await this.#command("prompt", { message }, UNTIMED);
       if (disposition === "handled" && !wrapped) {
         // An extension took the prompt, and may not have started a run.
         const { isStreaming } = await this.#command("get_state");
