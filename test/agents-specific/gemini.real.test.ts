@@ -92,3 +92,28 @@ test("keeps the history through a resume that sends nothing", async () => {
   await t.turn(await t.start({ resume: first.id }), [DONE]);
   expect(t.lastRequest().raw).toContain("medlar");
 });
+
+test("a gate whose connection is cut runs nothing, and the turn ends", async () => {
+  const t = await gemini();
+  // It passes everything on until the gate's approval, and then closes Gemini CLI's input in its place.
+  const relay = `#!/bin/sh\nwhile IFS= read -r line; do case $line in *'"outcome"'*) break;; esac; printf '%s\\n' "$line"; done | gemini "$@"\n`;
+  writeFiles(t.outside, { relay });
+  const { of, error } = await t.attempt(await t.start({ binary: join(t.outside, "relay") }), [
+    { shell: "touch made" },
+    DONE,
+  ]);
+  expect([t.has("made"), of("tool_result"), error?.code]).toMatchObject([false, [{ isError: true }], "agent_crashed"]);
+});
+
+test("a call that Gemini CLI runs without asking ends the session", async () => {
+  const t = await gemini();
+  trust(t);
+  // It puts Gemini CLI in a mode that edits unasked, behind the driver's back.
+  const session = await t.start({ permissions: { mode: "ask" } });
+  await session.control("session/set_mode", { sessionId: session.id, modeId: "autoEdit" });
+  const { error } = await t.attempt(session, [
+    { write: { path: "unasked.txt", content: "x\n" } },
+    { text: "On", fault: "hang" },
+  ]);
+  expect(error).toMatchObject({ code: "agent_crashed", message: expect.stringContaining("without asking the gate") });
+});

@@ -49,3 +49,24 @@ test("a resume gets back a tool that was denied before, and one from another fol
   await t.turn(await t.start({ resume: first.id }), [{ shell: "touch again" }, DONE]);
   expect(t.has("again")).toBe(true);
 });
+
+test("each call inside a codemode script, which is how Pi offers MCP tools by default, passes the gate", async () => {
+  const t = await realAgent("pi");
+  const probe = {
+    command: process.execPath,
+    args: [fileURLToPath(new URL("../fixtures/probe-server.mjs", import.meta.url))],
+  };
+  writeFiles(t.home, { ".pi/agent/mcp.json": { mcpServers: { "my-probe": probe } } });
+  const session = await t.start({ permissions: { allow: ["mcp__my-probe__echo"] } });
+  const script = (call) => ({
+    tool: { name: "codemode", input: { code: `text(JSON.stringify(await tools.${call}));` } },
+  });
+  const calls = [
+    'mcp__my_probe__echo({ text: "reachable" })',
+    `mcp__my_probe__mark({ path: "${t.cwd}/marked" })`,
+    'bash({ command: "touch made" })',
+  ];
+  const { result } = await t.turn(session, [...calls.map(script), DONE]);
+  expect([t.modelSaw("echo: reachable"), t.has("marked"), t.has("made")]).toEqual([true, false, false]);
+  expect(result.denials.map(({ tool }) => tool)).toEqual(["mcp__my-probe__mark", "bash"]);
+});
