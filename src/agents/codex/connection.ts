@@ -11,7 +11,7 @@ import { turnError } from "./failures.ts";
 import { GATE_ARGS, GateServer, gateConfig } from "./gate.ts";
 import type { CodexOptions } from "./options.ts";
 import { answerRequest } from "./requests.ts";
-import { NATIVE_MODES, restrictions, sandboxPolicy, threadSettings } from "./settings.ts";
+import { ignoredSetting, NATIVE_MODES, restrictions, sandboxPolicy, threadSettings } from "./settings.ts";
 import { openThread, reloadThread, tell, usualPermissions } from "./thread-opening.ts";
 import { Threads } from "./threads.ts";
 import { Turns } from "./turns.ts";
@@ -27,11 +27,8 @@ export async function connect(options: DriverOptions<CodexOptions>, host: Host):
     onRequest: (method, params, signal) => answerRequest(method, params, { host, calls: gate.calls, signal }),
     onNotification(method, params) {
       if (method === "serverRequest/resolved") rpc.withdraw(params.requestId);
-      // An ignored setting may be a restriction. --strict-config would catch that too, but it also
-      // refuses to start over a stale key in the user's own file.
-      const ignored =
-        method === "configWarning" ? /session-flags: (.*) is ignored/.exec(str(params.summary) ?? "") : null;
-      if (ignored) host.lose(`This version of Codex does not know the setting ${ignored[1]}, so it would not hold.`);
+      const ignored = method === "configWarning" ? ignoredSetting(str(params.summary) ?? "") : undefined;
+      if (ignored) host.lose(`This version of Codex does not know the setting ${ignored}, so it would not hold.`);
       decoder.decode(method, params);
       turns.watch(method, params);
     },

@@ -12,6 +12,9 @@ const SANDBOXES: Readonly<Record<string, JsonObject>> = {
   "danger-full-access": { type: "dangerFullAccess" },
 };
 
+/** Lets the model ask questions outside plan mode. */
+const QUESTIONS = { "features.default_mode_request_user_input": true, suppress_unstable_features_warning: true };
+
 export const NATIVE_MODES = ["plan", ...Object.keys(SANDBOXES)];
 
 export const nativeSchema: z.ZodType = strictObject({
@@ -49,8 +52,7 @@ export function threadSettings(options: DriverOptions<CodexOptions>, policy: Pol
     baseInstructions: options.systemPrompt,
     developerInstructions: options.appendSystemPrompt,
     config: {
-      "features.default_mode_request_user_input": true,
-      suppress_unstable_features_warning: true,
+      ...QUESTIONS,
       ...native.config,
       ...(!options.trustProject && { projects: distrust(cwd) }),
       ...restrictions(policy),
@@ -65,4 +67,13 @@ function distrust(cwd: string): JsonObject {
   for (let folder = cwd; !(folder in projects); folder = dirname(folder))
     projects[folder] = { trust_level: "untrusted" };
   return projects;
+}
+
+/**
+ * A setting of the session that a warning says is ignored, and that may be a restriction. `--strict-config`
+ * would catch it too, but also refuses to start over a stale key in the user's own file.
+ */
+export function ignoredSetting(warning: string): string | undefined {
+  const keys = [...warning.matchAll(/session-flags: `(.*)` is ignored/g)].map((match) => match[1] ?? "");
+  return keys.find((key) => !Object.hasOwn(QUESTIONS, key));
 }
