@@ -6,11 +6,14 @@
 
 export type { ClaudeOptions } from "./agents/claude/options.ts";
 export type { CodexOptions } from "./agents/codex/options.ts";
+export type { Budget, Price } from "./core/budget.ts";
 export type { Capabilities, Capability } from "./core/capabilities.ts";
+export type { ImagePart, PromptInput, TextPart } from "./core/content.ts";
 export type { ModelInfo } from "./core/driver.ts";
 export { type ErrorCode, type ErrorDetails, ReinsError } from "./core/errors.ts";
 export type { AgentEvent } from "./core/events.ts";
 export type { HookCall, HookContext, HookReturn, HookSettings, Hooks } from "./core/hooks.ts";
+export type { McpServer, McpServers } from "./core/mcp.ts";
 export type { CommonOptions, Effort, SendOptions, Timeouts } from "./core/options.ts";
 export type {
   DecidedBy,
@@ -29,7 +32,9 @@ export type {
   Question,
   QuestionRequest,
 } from "./core/questions.ts";
-export type { ContextUsage, Denial, Failure, ModelUsage, TurnResult, Usage } from "./core/result.ts";
+export type { CheckedResult, ContextUsage, Denial, Failure, ModelUsage, TurnResult, Usage } from "./core/result.ts";
+export { defineTool, type Tool } from "./core/tools.ts";
+export type { JsonSchema, Schema, SchemaValue, StandardSchema } from "./core/user-schema.ts";
 export { version } from "./core/version.ts";
 export {
   type AgentInstallation,
@@ -41,4 +46,4 @@ export {
 } from "./inspection.ts";
 export { type AgentName, agentNames, type NativeOptions } from "./registry.ts";
 export type { Session, Turn } from "./session/api.ts";
-export { ask, type SessionOptions, startSession } from "./sessions.ts";
+export { ask, loadSchema, type SessionOptions, startSession } from "./sessions.ts";

@@ -1,6 +1,8 @@
+import type { PromptInput } from "./core/content.ts";
 import { ReinsError } from "./core/errors.ts";
 import type { CommonOptions, SendOptions } from "./core/options.ts";
 import type { TurnResult } from "./core/result.ts";
+import type { JsonSchema, Schema, SchemaValue } from "./core/user-schema.ts";
 import { type AgentName, loadDriver, type NativeOptions } from "./registry.ts";
 import type { Session } from "./session/api.ts";
 import type { LiveSession } from "./session/session.ts";
@@ -38,14 +40,30 @@ export function startSession(options: SessionOptions): Promise<Session> {
   return open(options);
 }
 
+/** Runs one turn whose answer is a value that fits `output`. Without such a value, it rejects. */
+export function ask<const S extends Schema>(
+  prompt: PromptInput,
+  options: SessionOptions & SendOptions & { output: S },
+): Promise<TurnResult & { output: SchemaValue<S> }>;
 /** Runs one turn: starts the agent, sends the prompt, and closes the session. Rejects with a {@link ReinsError} if it failed. */
-export async function ask(prompt: string, options: SessionOptions & SendOptions): Promise<TurnResult> {
-  const { timeoutMs, expand, ...sessionOptions } = options ?? {};
-  const { sendProblems } = await import("./session/check-options.ts");
-  const session = await open(sessionOptions, sendProblems(prompt, { timeoutMs, expand }));
+export function ask(prompt: PromptInput, options: SessionOptions & SendOptions): Promise<TurnResult>;
+export async function ask(prompt: PromptInput, options: SessionOptions & SendOptions): Promise<TurnResult> {
+  const { timeoutMs, expand, output, ...sessionOptions } = options ?? {};
+  const request = (await import("./session/request.ts")).readRequest(prompt, { timeoutMs, expand, output });
+  const session = await open(sessionOptions, request.problems);
   try {
-    return await session.send(prompt, { timeoutMs, expand }).result;
+    const result = await session.begin(request).result;
+    if (output === undefined || result.status === "completed") return result;
+    throw new ReinsError("invalid_output", "The turn was interrupted before it gave its value.", { result });
   } finally {
     await session.close();
   }
+}
+
+/** Reads a JSON Schema from a file, for `output` or a tool's `input`. Rejects with `invalid_file` unless it can be used. */
+export async function loadSchema(path: string): Promise<JsonSchema> {
+  const schema = (await import("./files/read-json.ts")).readJsonFile(path) as JsonSchema;
+  const checker = (await import("./tools/checker.ts")).compileSchema(schema);
+  if (typeof checker === "string") throw new ReinsError("invalid_file", `${path} ${checker}`);
+  return schema;
 }

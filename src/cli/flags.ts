@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "@commander-js/extra-typings";
 
 /** The flags that choose and launch an agent. */
@@ -34,6 +35,12 @@ export interface TurnFlags extends AgentFlags {
   writePath?: string[];
   bestEffort?: boolean;
   hooks?: string[];
+  mcpConfig?: string[];
+  image?: string[];
+  schema?: string;
+  maxCost?: number;
+  maxTotalTokens?: number;
+  prices?: string;
   timeout?: number;
   idleTimeout?: number;
   keepProcesses?: boolean;
@@ -43,6 +50,22 @@ export interface TurnFlags extends AgentFlags {
 
 function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
+}
+
+function collectFile(path: string, earlier?: string[]): string[] {
+  if (!existsSync(path)) throw new InvalidArgumentError("There is no such file.");
+  return collect(path, earlier);
+}
+
+function dollars(text: string): number {
+  const amount = Number(text.replace(/^\$/, ""));
+  if (!(amount > 0)) throw new InvalidArgumentError("Give US dollars above 0, such as 1 or 0.25.");
+  return amount;
+}
+
+function count(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number above 0, such as 200000.");
+  return Number(text);
 }
 
 /** Reads seconds, and gives milliseconds. */
@@ -75,9 +98,12 @@ export function addTurnFlags(command: Command<unknown[]>): void {
     .option("--effort <level>", "minimal, low, medium, high, xhigh or max")
     .option("--thinking", "ask the model to show its reasoning")
     .option("--no-thinking", "ask it not to")
+    .option("--mcp-config <file>", "give it the MCP servers in a file like .mcp.json; repeat for more", collect)
     .optionsGroup("Prompt:")
     .option("--prompt <text>", "the prompt, in place of the argument")
     .option("--prompt-from-stdin", "read the prompt from stdin, or append stdin to it")
+    .option("--image <file>", "add a PNG, JPEG, GIF or WebP image; repeat for more", collectFile)
+    .option("--schema <file>", "make the answer a JSON value that fits this JSON Schema")
     .option("--expand", "let the agent act on /commands and @files in the prompt")
     .option("-s, --system-prompt <text>", "replace the system prompt")
     .option("--append-system-prompt <text>", "add to the system prompt")
@@ -110,6 +136,9 @@ export function addTurnFlags(command: Command<unknown[]>): void {
     .option("--no-trust-project", "keep them from running (the default under read-only)")
     .option("--best-effort", "warn, rather than stop, if the agent cannot enforce a restriction")
     .optionsGroup("Limits:")
+    .option("--max-cost <usd>", "stop once the run has cost more", dollars)
+    .option("--max-total-tokens <count>", "stop once it has used more input and output tokens", count)
+    .option("--prices <file>", "a JSON file of prices, for models whose cost is not known")
     .option("--timeout <seconds>", "fail if the turn takes longer", seconds)
     .option("--idle-timeout <seconds>", "fail if the agent is silent for longer (default: 600)", seconds)
     .option("--keep-processes", "leave running what the agent started, such as a server");

@@ -63,10 +63,10 @@ export class Output {
     if (!this.atLineStart) this.write("\n");
   }
 
-  json(value: unknown): void {
+  json(value: unknown, indent?: number): void {
     // JSON.stringify escapes only the first 32 control characters.
     const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
-    const text = JSON.stringify(value);
+    const text = JSON.stringify(value, undefined, indent);
     this.line(this.isTerminal ? text.replace(UNSAFE, escaped) : text);
   }
 

@@ -11,6 +11,7 @@ const TURN_COMMANDS: Record<TurnCommand, { summary: string; json: string; exampl
     examples: [
       'reins ask "Why does the build fail?"',
       'git diff main | reins ask -a codex --read-only --prompt-from-stdin "Review this diff"',
+      'reins ask --read-only --schema review.json --max-cost 1 "Review src/"',
       'reins ask --continue-session --json "And the tests?"',
     ],
   },

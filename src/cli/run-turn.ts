@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import {
   type AgentEvent,
   capabilities,
+  loadSchema,
   ReinsError,
   type Session,
   startSession,
@@ -79,7 +80,9 @@ export async function runTurn(command: TurnCommand, argument: string | undefined
     const given = argument ?? flags.prompt;
     const options = await turnOptions(flags, person);
     agent = options.agent;
-    const prompt = await readPrompt(given, flags.promptFromStdin ?? false);
+    const output = flags.schema === undefined ? undefined : await loadSchema(flags.schema);
+    const text = await readPrompt(given, flags.promptFromStdin ?? false);
+    const images = (flags.image ?? []).map((path) => ({ type: "image", path }) as const);
     const asksQuestions = person && (await capabilities(options.agent)).questions.supported;
 
     process.on("SIGINT", onInterrupt).on("SIGTERM", onInterrupt);
@@ -98,7 +101,7 @@ export async function runTurn(command: TurnCommand, argument: string | undefined
       });
     }
     progress.say("Waiting for the model");
-    turn = session.send(prompt, { expand: flags.expand });
+    turn = session.send([{ type: "text", text }, ...images], { expand: flags.expand, output });
     for await (const event of turn) {
       if (event.type === "result") progress.hold();
       show(event);

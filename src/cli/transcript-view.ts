@@ -40,7 +40,9 @@ export function transcriptView({ out }: Outputs, cwd: string): View {
         const subject = brief(subjectOf(event.input, cwd), out.width - event.tool.length - 8);
         calls.set(event.callId, `${event.tool} ${subject}`);
         lastCall = event.callId;
-        return out.line(`${margin}${out.paint("●", "cyan")} ${out.paint(event.tool, "bold")} ${out.paint(subject)}`);
+        return out.line(
+          `${margin}${out.paint(event.inProcess ? "◆" : "●", "cyan")} ${out.paint(event.tool, "bold")} ${out.paint(subject)}`,
+        );
       }
       case "permission": {
         const by = event.by === "unattended" ? "" : ` by ${DECIDERS[event.by]}`;

@@ -23,6 +23,7 @@ export function answerView({ out }: Outputs, json: boolean): View {
       if (event.type !== "result") return;
       if (json) return out.json(event.result);
       if (event.result.status !== "completed") return;
+      if ("output" in event.result) return out.json(event.result.output, out.isTerminal ? 2 : undefined);
       out.text(event.result.text);
       out.endLine();
     },

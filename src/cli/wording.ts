@@ -56,6 +56,8 @@ export function notice(event: AgentEvent, output: Output): string | undefined {
         "rate limit:",
         `${event.status === "rejected" ? "reached" : "nearly reached"}${event.resetsAt ? `, until ${event.resetsAt}` : ""}`,
       );
+    case "budget":
+      return line("budget:", `${event.metric} has reached ${event.threshold}`);
     case "compaction":
       return output.paint("The history was compacted.", "dim");
     default:
@@ -105,6 +107,9 @@ const FLAGS: Readonly<Record<string, string>> = {
   only: "--only",
   writePaths: "--write-path",
   hookSettings: "--hooks",
+  prices: "--prices",
+  "budget.maxCostUsd": "--max-cost",
+  "budget.maxTotalTokens": "--max-total-tokens",
   "permissions.bestEffort": "--best-effort",
   "permissions.mode": "--mode",
 };

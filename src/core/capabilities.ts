@@ -23,7 +23,13 @@ export type Capability =
   | "retryEvents"
   | "questions"
   | "elicitations"
-  | "dialogs";
+  | "dialogs"
+  | "tools"
+  | "mcpServers"
+  | "output"
+  | "caps"
+  | "images"
+  | "steer";
 
 /** What an agent can do, with the reason for each thing that it cannot. */
 export type Capabilities = Record<Capability, { supported: true } | { supported: false; reason: string }>;
@@ -54,6 +60,12 @@ export const CAPABILITY_TITLES: Record<Capability, string> = {
   questions: "Ask the user questions",
   elicitations: "Pass on MCP elicitations",
   dialogs: "Pass on the agent's own dialogs",
+  tools: "In-process tools",
+  mcpServers: "MCP servers for one session",
+  output: "Output checked against a schema",
+  caps: "Caps on cost and tokens",
+  images: "Images in a prompt",
+  steer: "Steer a running turn",
 };
 
 /** Every capability but the gaps, each of which is given with its reason. */

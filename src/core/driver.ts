@@ -1,12 +1,15 @@
 import type { ZodType } from "zod";
 import type { Capabilities } from "./capabilities.ts";
+import type { Image } from "./content.ts";
 import type { ReinsError } from "./errors.ts";
 import type { Host } from "./host.ts";
 import type { JsonObject } from "./json.ts";
+import type { ServerTable } from "./mcp.ts";
 import type { Effort } from "./options.ts";
 import type { ContextUsage } from "./result.ts";
 import type { ScriptedAgent } from "./scripted.ts";
 import type { ToolTable } from "./tool-table.ts";
+import type { ToolOffer } from "./tools.ts";
 
 /** The checked options that a driver acts on. Nothing that its capabilities rule out is set. */
 export interface DriverOptions<Native = unknown> {
@@ -28,6 +31,12 @@ export interface DriverOptions<Native = unknown> {
   /** `false` keeps the checkout's own code from running. Otherwise the agent's own trust rules apply. */
   trustProject: boolean;
   dialogKinds: readonly string[];
+  /** The in-process tools to offer. A call goes to `Host.callTool`, after the gate. */
+  tools: readonly ToolOffer[];
+  /** Their values must reach the servers as they are, with nothing expanded, and by no argument of the agent's. */
+  mcpServers: ServerTable;
+  /** A cap is set, so each model call must be reported before the next begins, and before its tools run if that can be. */
+  capped: boolean;
   native: Partial<Native>;
 }
 
@@ -35,6 +44,10 @@ export interface Prompt {
   text: string;
   /** Unless set, the text must reach the model as written. */
   expand: boolean;
+  /** If the model is known not to see images, the prompt is refused as `unsupported`. */
+  images: readonly Image[];
+  /** `text` already asks for this, and the host checks the answer. An agent that can hold the model to it may do so. */
+  outputSchema: JsonObject | undefined;
 }
 
 /** A model that the `model` option accepts. */
@@ -58,6 +71,13 @@ export interface Connection {
   prompt(prompt: Prompt): Promise<"completed" | "interrupted">;
   /** Makes the running `prompt` settle, and stops the command that it runs. May come right after `prompt`. */
   interrupt(): Promise<void>;
+  /**
+   * Adds literal text to the running `prompt`, which then settles only after the model has answered it too.
+   * `false` means that it came too late and was not delivered. May come right after `prompt`.
+   */
+  steer?(text: string): Promise<boolean>;
+  /** Whether the agent knows this model's price. Default: yes, if it has the capability `cost`. */
+  reportsCost?(model: string): Promise<boolean>;
   /** Asks the agent to clean up. The host then stops the process. */
   close?(): Promise<void>;
   /** Sends one raw request. */
@@ -77,6 +97,8 @@ export interface Driver<Native = unknown> {
   readonly program?: { binary: string; package: string; testedVersion: string };
   readonly capabilities: Capabilities;
   readonly tools: ToolTable;
+  /** It takes in-process tools among its own, by their `directName`, and not only as MCP tools. */
+  readonly hasDirectTools?: boolean;
   /** The variables by which the agent tells that it runs inside itself. They are not inherited. */
   readonly nestingVariables?: RegExp;
   /** Checks the `native` option. Without it, none is accepted. */

@@ -10,6 +10,7 @@ export type ErrorCode =
   | "session_not_found"
   | "session_closed"
   | "turn_in_progress"
+  | "turn_ended"
   | "auth"
   | "billing"
   | "model_not_found"

@@ -28,7 +28,15 @@ export type AgentEvent = {
   | { type: "thinking"; text: string; messageId: string }
   /** The message was cut off and will be written again: drop what it has shown. */
   | { type: "discarded"; messageId: string }
-  | { type: "tool_call"; callId: string; tool: string; nativeTool: string; input: ToolInput }
+  | {
+      type: "tool_call";
+      callId: string;
+      tool: string;
+      nativeTool: string;
+      input: ToolInput;
+      /** Set for one of the session's `tools`. */
+      inProcess?: true | undefined;
+    }
   /** Exactly one for each `tool_call`. */
   | { type: "tool_result"; callId: string; tool: string; nativeTool: string; output: string; isError: boolean }
   /** An edit tool succeeded. `path` is absolute, and `diff` is a unified diff. */
@@ -51,7 +59,9 @@ export type AgentEvent = {
     }
   /** Spent since the last `usage` event. A turn's events add up to its result's usage. */
   | { type: "usage"; model: string; usage: ModelUsage }
-  /** A model request failed, and the agent will repeat it. */
+  /** The session's total has reached one of `budget.thresholds`. */
+  | { type: "budget"; metric: "costUsd" | "turns" | "tokens"; threshold: number; value: number }
+  /** A model request failed, and the agent will repeat it; or, with the code `invalid_output`, reins asks for a repair. */
   | {
       type: "retry";
       attempt: number;

@@ -43,6 +43,11 @@ export function providerError(failure: ProviderFailure): ReinsError {
   });
 }
 
+/** The error for a prompt with images, to a model that would get a note in their place. */
+export function imagesUnseen(model: string | undefined): ReinsError {
+  return new ReinsError("unsupported", `The model "${model}" takes no images. Choose another, or leave them out.`);
+}
+
 /** The error for a resume or continue that has nothing to open. */
 export function sessionNotFound(id: string | undefined, cwd: string): ReinsError {
   const what = id === undefined ? `no earlier session in ${cwd} to continue` : `no session "${id}" to resume`;

@@ -3,6 +3,7 @@ import type { JsonObject } from "./json.ts";
 import type { PermissionMode } from "./permissions.ts";
 import type { DialogAnswer, DialogRequest, ElicitationAnswer, ElicitationRequest, Question } from "./questions.ts";
 import type { NativeCall } from "./tool-table.ts";
+import type { ToolReply } from "./tools.ts";
 
 export type FileChange = Pick<EventOf<"file_changed">, "path" | "change" | "diff">;
 
@@ -11,8 +12,13 @@ export type FileChange = Pick<EventOf<"file_changed">, "path" | "change" | "diff
  * drops a second report of the same call, and sends `file_changed` for a result that succeeded.
  */
 export type DriverEvent =
-  | Exclude<AgentEvent, { type: `tool_${string}` | "session_started" | "file_changed" | "permission" | "result" }>
+  | Exclude<
+      AgentEvent,
+      { type: `tool_${string}` | "session_started" | "file_changed" | "permission" | "usage" | "budget" | "result" }
+    >
   | Omit<EventOf<"session_started">, "agent">
+  /** Without a cost, the host estimates one, unless a later report will bring it. */
+  | (EventOf<"usage"> & { costFollows?: true })
   | ({ type: "tool_call" } & NativeCall)
   | {
       type: "tool_result";
@@ -124,6 +130,10 @@ export interface Host {
   gate(call: NativeCall, context?: GateContext): Promise<Verdict | Deferral>;
   /** Answers the agent's own permission prompt. A call that the gate has decided is not put to the caller twice. */
   approve(call: NativeCall, context?: GateContext): Promise<Verdict>;
+  /** Runs an in-process tool by its `name`. `signal` fires when the agent withdraws the call. */
+  callTool(name: string, input: unknown, signal?: AbortSignal): Promise<ToolReply>;
+  /** For an agent that can be held before a model call: whether the budget leaves room for it. If not, the turn is being stopped. */
+  mayCallModel(): Promise<boolean>;
   /** Resolves with the chosen answers to each question, or `undefined` when declined. */
   askUser(questions: Question[], signal?: AbortSignal): Promise<string[][] | undefined>;
   elicit(request: Omit<ElicitationRequest, "signal">, signal?: AbortSignal): Promise<ElicitationAnswer>;

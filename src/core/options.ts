@@ -1,5 +1,7 @@
+import type { Budget, Price } from "./budget.ts";
 import type { AgentEvent } from "./events.ts";
 import type { HookSettings, Hooks } from "./hooks.ts";
+import type { McpServers } from "./mcp.ts";
 import type { PermissionDecision, PermissionRequest, Permissions } from "./permissions.ts";
 import type {
   Answers,
@@ -9,6 +11,8 @@ import type {
   ElicitationRequest,
   QuestionRequest,
 } from "./questions.ts";
+import type { Tool } from "./tools.ts";
+import type { Schema } from "./user-schema.ts";
 
 export const EFFORTS = ["minimal", "low", "medium", "high", "xhigh", "max"] as const;
 
@@ -65,6 +69,14 @@ export interface CommonOptions {
   onDialog?: ((request: DialogRequest) => DialogAnswer | Promise<DialogAnswer>) | undefined;
   dialogKinds?: readonly string[] | undefined;
 
+  /** Functions of yours for the model to call. Passing one allows it, in every mode. */
+  tools?: readonly Tool[] | undefined;
+  /** MCP servers for this session alone, beside the user's own. Their calls pass the gate like any other. */
+  mcpServers?: McpServers | readonly McpServers[] | undefined;
+
+  budget?: Budget | undefined;
+  /** Prices by model, or the path of a JSON file of them, for where the agent reports no cost. They outrank the built-in list. */
+  prices?: Readonly<Record<string, Price>> | string | undefined;
   timeouts?: Timeouts | undefined;
 
   /** The agent's executable: a path, or a name to find on `PATH`. */
@@ -94,4 +106,6 @@ export interface SendOptions {
   timeoutMs?: number | undefined;
   /** Lets the agent act on `/commands` and `@files` in the prompt. Default: the prompt is literal text. */
   expand?: boolean | undefined;
+  /** Makes the answer a value that fits this schema, in `result.output`. */
+  output?: Schema | undefined;
 }

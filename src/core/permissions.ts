@@ -6,6 +6,12 @@ export type PermissionMode = "read-only" | "ask" | "edit" | "allow-all" | "nativ
 export const COMMON_TOOLS = ["bash", "edit", "read", "web_search", "web_fetch", "subagent", "question"] as const;
 export type CommonTool = (typeof COMMON_TOOLS)[number];
 
+/** The common tool that a name spells, in any case and with any separators. */
+export function commonToolNamed(name: string): CommonTool | undefined {
+  const folded = name.toLowerCase().replace(/[_-]/g, "");
+  return COMMON_TOOLS.find((tool) => tool.replace("_", "") === folded);
+}
+
 /** Who made a permission decision. `unattended` means that a person was needed and none answered. */
 export type DecidedBy = "rule" | "mode" | "hook" | "handler" | "agent" | "unattended";
 

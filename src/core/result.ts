@@ -55,6 +55,8 @@ export interface TurnResult {
   text: string;
   /** Every message of the main agent, in order. The last one is `text`. */
   messages: string[];
+  /** The value that fits the `output` schema. Present exactly when there is one and the turn is `completed`. */
+  output?: unknown;
   /** Absolute paths changed by edit tools. Changes made through the shell are not seen. */
   changedFiles: string[];
   denials: Denial[];
@@ -63,6 +65,10 @@ export interface TurnResult {
   /** For this turn alone. */
   usage: Usage;
 }
+
+/** How a turn with an `output` schema ended. A `completed` one has its value. */
+export type CheckedResult<Output> = TurnResult &
+  ({ status: "completed"; output: Output } | { status: "interrupted"; output?: undefined });
 
 /** How full the model's context window is. */
 export interface ContextUsage {

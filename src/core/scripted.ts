@@ -47,6 +47,8 @@ export interface ScriptedAgent {
   edit(path: string, oldText: string, newText: string, request: ModelRequest): ModelCalls;
   read(path: string, request: ModelRequest): ModelCalls;
   mcp(server: string, tool: string, input: JsonObject, request: ModelRequest): ModelCalls;
+  /** A tool by its native name, or an in-process tool by its own. Default: the offered tool that has the name, or ends in it. */
+  named?(name: string, input: JsonObject, request: ModelRequest): ModelCalls;
   /** Unless `background` is set, the script's next step must come after the subagent's last. */
   subagent?(prompt: string, background: boolean, request: ModelRequest): ModelCalls;
   question?(question: string, options: readonly string[], request: ModelRequest): ModelCalls;

@@ -10,6 +10,8 @@ export interface ToolSpec {
   tool?: CommonTool;
   /** It has no effect outside the conversation, so it needs no approval. */
   harmless?: true;
+  /** It is one of the caller's own, and so is allowed by being passed. */
+  inProcess?: true;
   /** A read that goes through whole folders, and shows either only names or contents too. */
   searches?: "names" | "contents";
   command?: string;

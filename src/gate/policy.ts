@@ -100,6 +100,7 @@ export class Policy implements PolicyView {
     const editable = (path: string): boolean => mode === "edit" && isInside(path, cwd) && !isSettings(path, cwd);
     const readable = (reading: Reading): boolean => inCwd(reading) || allowed.allowsPath(READ, reading.path);
 
+    if (call.spec.inProcess) return { decision: "allow", by: "rule" };
     if (mode === "allow-all") return { decision: "allow", by: "mode" };
     if (mode !== "native") {
       const reads = call.tool === "read" && everyPath(call, (path) => isInside(path, cwd));

@@ -1,5 +1,5 @@
 import { lookUp } from "../core/json.ts";
-import { COMMON_TOOLS, type CommonTool } from "../core/permissions.ts";
+import { COMMON_TOOLS, type CommonTool, commonToolNamed } from "../core/permissions.ts";
 import { closest } from "../core/suggest.ts";
 import type { ToolTable } from "../core/tool-table.ts";
 
@@ -53,8 +53,7 @@ export function parseRule(text: string, tools: ToolTable): Rule | string {
   }
   const folded = name.toLowerCase().replace(/[_-]/g, "");
   const native = lookUp(tools, name);
-  const common =
-    COMMON_TOOLS.find((tool) => tool.replace("_", "") === folded) ?? (native ? undefined : lookUp(BORROWED, folded));
+  const common = commonToolNamed(name) ?? (native ? undefined : lookUp(BORROWED, folded));
   const meant = common || native || name.includes("*") ? undefined : closest(name, COMMON_TOOLS);
   if (meant !== undefined) return `"${text}" names no tool. Did you mean "${meant}"?`;
 
@@ -75,6 +74,15 @@ export function namesTool(rule: Rule, tool: string, nativeTool?: string): boolea
   // Agents differ in which characters of an MCP name they replace, so `my-server` and `my_server` are one name.
   const fold = (name: string): string => (name.startsWith("mcp__") ? name.replace(/[^\w*]/g, "_") : name);
   return wildcard(fold(rule.tool), fold(tool)) || (nativeTool !== undefined && wildcard(rule.tool, nativeTool));
+}
+
+/** The rules, and the own name of each in-process tool that one of them names the MCP way, so that it holds on every agent. */
+export function withOwnNames(texts: readonly string[], mcpNames: ReadonlyMap<string, string>): string[] {
+  const rules = texts.map((text) => parseRule(text, {})).filter((rule) => typeof rule !== "string");
+  const named = [...mcpNames].filter(([, mcpName]) =>
+    rules.some((rule) => rule.tool.startsWith("mcp__") && namesTool(rule, mcpName)),
+  );
+  return [...texts, ...named.map(([name]) => name)];
 }
 
 /** The host of a web address in its one canonical spelling. */

@@ -32,7 +32,9 @@ export class CallLedger {
   }
 
   describe(native: NativeCall): ToolCall {
-    return describeCall(this.#plan.driver.tools, native, this.#plan.places);
+    const { driver, toolbox, places } = this.#plan;
+    const own = toolbox.find(native, driver.hasDirectTools ?? false);
+    return describeCall(driver.tools, own ? { ...native, tool: own.name, spec: { inProcess: true } } : native, places);
   }
 
   /** Reports a call, unless it is known already. */
@@ -43,8 +45,8 @@ export class CallLedger {
     const entry: CallEntry = { call, gate: "unseen", finished: false };
     this.#entries.set(call.callId, entry);
     this.#running.add(entry);
-    const { callId, tool, nativeTool, input, parentCallId } = call;
-    this.#publish({ type: "tool_call", callId, tool, nativeTool, input, parentCallId });
+    const { callId, tool, nativeTool, input, spec, parentCallId } = call;
+    this.#publish({ type: "tool_call", callId, tool, nativeTool, input, inProcess: spec.inProcess, parentCallId });
     return entry;
   }
 

@@ -1,20 +1,33 @@
 import { realpathSync, statSync } from "node:fs";
 import * as z from "zod";
 import { problemsError } from "../core/errors.ts";
-import { type CommonOptions, EFFORTS, type SendOptions } from "../core/options.ts";
+import { type CommonOptions, EFFORTS } from "../core/options.ts";
 import { MODES } from "../core/permissions.ts";
 import { callback, name, oneOf, plainText, problemsWith, strictObject } from "../core/schema.ts";
 import { hooksSchema } from "../hooks/functions.ts";
 
-const duration = z.custom((ms) => typeof ms === "number" && ms > 0, "must be a number of milliseconds above 0.");
-const signal = z.instanceof(AbortSignal, { error: "must be an AbortSignal." });
+export const duration: z.ZodType = z.custom(
+  (ms) => typeof ms === "number" && ms > 0,
+  "must be a number of milliseconds above 0.",
+);
+export const signal: z.ZodType = z.instanceof(AbortSignal, { error: "must be an AbortSignal." });
 const names = z.array(name);
-const hookSource = z.union([name, z.record(z.string(), z.unknown())]);
+const pathOrObject = z.union([name, z.record(z.string(), z.unknown())]);
+const cap = z.number().positive("must be above 0.");
+const amount = z.number().nonnegative("cannot be negative.");
+const amounts = z.union([amount, z.array(amount)], { error: "must be a number, or a list of them." });
+
+export const pricesSchema: z.ZodType = z.record(
+  name,
+  strictObject({
+    inputUsdPerMillion: amount,
+    outputUsdPerMillion: amount,
+    cachedInputUsdPerMillion: amount.optional(),
+    cacheWriteUsdPerMillion: amount.optional(),
+  }),
+);
 
 export const modeSchema: z.ZodType = oneOf(MODES);
-
-const sendShape = { signal, timeoutMs: duration, expand: z.boolean() } satisfies Record<keyof SendOptions, z.ZodType>;
-const sendSchema = strictObject(sendShape).partial();
 
 const commonShape = {
   cwd: name,
@@ -36,7 +49,7 @@ const commonShape = {
   }).partial(),
   onPermission: callback,
   hooks: hooksSchema,
-  hookSettings: z.union([hookSource, z.array(hookSource)], {
+  hookSettings: z.union([pathOrObject, z.array(pathOrObject)], {
     error: "must be a path, a settings object, or a list of those.",
   }),
   trustProject: z.boolean(),
@@ -44,6 +57,16 @@ const commonShape = {
   onElicitation: callback,
   onDialog: callback,
   dialogKinds: names,
+  tools: z.array(z.unknown()),
+  mcpServers: z.union([pathOrObject, z.array(pathOrObject)], {
+    error: "must be servers by name, a file's path, or a list of those.",
+  }),
+  budget: strictObject({
+    maxCostUsd: cap,
+    maxTotalTokens: cap,
+    thresholds: strictObject({ costUsd: amounts, turns: amounts, tokens: amounts }).partial(),
+  }).partial(),
+  prices: z.preprocess((prices) => (typeof prices === "string" ? {} : prices), pricesSchema),
   timeouts: strictObject({
     startMs: duration,
     idleMs: duration,
@@ -91,13 +114,6 @@ export function realFolder(path = "."): string | undefined {
   } catch {
     return undefined;
   }
-}
-
-export function sendProblems(prompt: unknown, options: unknown): string[] {
-  const problems = problemsWith(sendSchema, options);
-  if (typeof prompt !== "string") problems.push("The prompt must be a string.");
-  else if (prompt.trim() === "") problems.push("The prompt is empty. Say what the agent should do.");
-  return problems;
 }
 
 /** Throws `invalid_options` with all the problems, if there are any. */

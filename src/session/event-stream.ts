@@ -2,8 +2,6 @@ import { messageOf } from "../core/errors.ts";
 import type { AgentEvent } from "../core/events.ts";
 import { type JsonObject, parseObject } from "../core/json.ts";
 import type { CommonOptions } from "../core/options.ts";
-import type { Usage } from "../core/result.ts";
-import { withUsage } from "../core/usage.ts";
 import type { Secrets } from "./secrets.ts";
 
 /** Takes a turn's events. `size` is the length of the frame behind one. */
@@ -13,7 +11,6 @@ const MOST_HELD_EVENTS = 100;
 
 /** The one way out for a session's events. It ties each to its frame, masks secrets, and hands it to the listeners. */
 export class EventStream {
-  usage: Usage = { byModel: {} };
   /** When the agent last did anything, by `performance.now()`. */
   lastActivity = 0;
   readonly #options: CommonOptions;
@@ -83,7 +80,6 @@ export class EventStream {
     this.#frameIsReported = true;
     this.lastActivity = performance.now();
 
-    if (event.type === "usage") this.usage = withUsage(this.usage, event.model, event.usage);
     if (this.#sink !== undefined) this.#sink(event, size);
     else if (event.type === "session_started" || (event.type === "warning" && this.#held.length < MOST_HELD_EVENTS)) {
       this.#held.push(event);

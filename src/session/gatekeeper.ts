@@ -37,6 +37,8 @@ interface GatekeeperParts {
   hooks: HookRunner;
   publish(event: AgentEvent): void;
   interruptTurn(): void;
+  /** Whether the budget leaves room for a call. If not, the turn is being stopped. */
+  isAffordable(): Promise<boolean>;
 }
 
 /** The one function that every tool call passes before it runs. Whatever goes wrong in it is a denial. */
@@ -47,16 +49,18 @@ export class Gatekeeper {
   readonly #hooks: HookRunner;
   readonly #publish: (event: AgentEvent) => void;
   readonly #interrupt: () => void;
+  readonly #isAffordable: () => Promise<boolean>;
   readonly #verdicts = new WeakMap<CallEntry, Promise<Verdict | Deferral>>();
   #toldThatHooksCannotApprove = false;
 
-  constructor({ plan, ledger, caller, hooks, publish, interruptTurn }: GatekeeperParts) {
+  constructor({ plan, ledger, caller, hooks, publish, interruptTurn, isAffordable }: GatekeeperParts) {
     this.#plan = plan;
     this.#ledger = ledger;
     this.#caller = caller;
     this.#hooks = hooks;
     this.#publish = publish;
     this.#interrupt = interruptTurn;
+    this.#isAffordable = isAffordable;
   }
 
   /** A repeated id is decided afresh: ids come from the model, and the input may differ. */
@@ -121,6 +125,8 @@ export class Gatekeeper {
   }
 
   async #decide(original: ToolCall, context: GateContext): Promise<Outcome> {
+    if (!(await this.#isAffordable()))
+      return { decision: "deny", by: "rule", reason: "The session's budget is used up." };
     const denial = await this.#denial(original);
     if (denial !== undefined) return denial;
 

@@ -4,7 +4,7 @@ import type { CommonOptions } from "../core/options.ts";
 import type { Failure } from "../core/result.ts";
 import { after, inSeconds, onAbort } from "../core/waiting.ts";
 import type { Session } from "./api.ts";
-import { sendProblems } from "./check-options.ts";
+import { readRequest } from "./request.ts";
 
 const DEFAULT_TIMEOUT_MS = 60_000;
 const PROMPT = "Reply with the one word OK.";
@@ -32,7 +32,7 @@ export async function probeHealth(
   let session: Session | undefined;
   try {
     const changes: CommonOptions = { signal: giveUp.signal, permissions: { mode: "ask", only: [], bestEffort: true } };
-    session = await open(changes, sendProblems(PROMPT, { timeoutMs }));
+    session = await open(changes, readRequest(PROMPT, { timeoutMs }).problems);
     const turn = session.send(PROMPT);
     let retries = 0;
     for await (const event of turn) {

@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import * as z from "zod";
+import type { Budget } from "../core/budget.ts";
 import { CAPABILITY_TITLES, type Capability } from "../core/capabilities.ts";
 import type { Driver, DriverOptions } from "../core/driver.ts";
 import { problemsError, ReinsError } from "../core/errors.ts";
@@ -9,11 +10,14 @@ import type { Permissions } from "../core/permissions.ts";
 import type { Places } from "../core/tool-table.ts";
 import { policyCaveats, unenforceable } from "../gate/limits.ts";
 import { Policy } from "../gate/policy.ts";
+import { withOwnNames } from "../gate/rule.ts";
 import { buildEnvironment, searchPathOf } from "../process/environment.ts";
 import { findBinary } from "../process/find-binary.ts";
+import { mcpNameOf, Toolbox } from "../tools/toolbox.ts";
 import { realFolder, refuse, sessionProblems } from "./check-options.ts";
+import type { Prices } from "./pricing.ts";
 
-const BEST_EFFORT = 'To go on without that guarantee, set "permissions.bestEffort".';
+export const BEST_EFFORT = 'To go on without that guarantee, set "permissions.bestEffort".';
 
 export type AnyOptions = CommonOptions & { agent: string; native?: unknown };
 
@@ -25,6 +29,10 @@ export interface Plan {
   binary: string;
   places: Places;
   policy: Policy;
+  toolbox: Toolbox;
+  /** The caps that the agent can keep. */
+  caps: Pick<Budget, "maxCostUsd" | "maxTotalTokens">;
+  prices: Prices;
   warnings: string[];
 }
 
@@ -33,6 +41,11 @@ export function gap(driver: Driver, capability: Capability): string | undefined 
   const support = driver.capabilities[capability];
   if (support.supported) return undefined;
   return `Not supported on ${driver.displayName}: ${CAPABILITY_TITLES[capability].replace(/^./, (c) => c.toLowerCase())}. ${support.reason}`;
+}
+
+export function assertCapable(driver: Driver, capability: Capability): void {
+  const problem = gap(driver, capability);
+  if (problem !== undefined) throw new ReinsError("unsupported", problem);
 }
 
 /** Reports options for an agent that does not exist, together with their other problems. */
@@ -50,15 +63,17 @@ export function planSession(driver: Driver, options: AnyOptions, moreProblems: r
 
   const native = obj(options.native);
   const nativeKeys = driver.nativePermissionKeys?.filter((key) => native[key] !== undefined) ?? [];
-  const permissions = wellFormed(options.permissions);
+  const toolbox = new Toolbox(Array.isArray(options.tools) ? options.tools : [], driver.tools);
+  const tools = { ...Object.fromEntries(toolbox.offers.map(({ name }) => [name, {}])), ...driver.tools };
+  const permissions = wellFormed(options.permissions, toolbox);
   const mode = permissions.mode ?? (nativeKeys.length > 0 ? "native" : "ask");
-  const policy = new Policy({ ...permissions, mode }, driver.tools, places);
-  problems.push(...policy.problems.map((problem) => `permissions: ${problem}`));
+  const policy = new Policy({ ...permissions, mode }, tools, places);
+  problems.push(...toolbox.problems, ...policy.problems.map((problem) => `permissions: ${problem}`));
   const program = options.binary ?? driver.program?.binary;
   if (program === undefined) problems.push(`The agent "${options.agent}" needs "binary": the program to start.`);
   refuse(problems);
 
-  const warnings = policyCaveats(policy, driver.tools, driver.displayName);
+  const warnings = policyCaveats(policy, tools, driver.displayName);
   if (mode !== "native") {
     warnings.push(
       ...nativeKeys.map(
@@ -81,6 +96,8 @@ export function planSession(driver: Driver, options: AnyOptions, moreProblems: r
     "untrustedProject",
     restrictions,
   );
+  const { maxCostUsd, maxTotalTokens } = options.budget ?? {};
+  const caps = given((maxCostUsd ?? maxTotalTokens) && { maxCostUsd, maxTotalTokens }, "caps", restrictions);
   if (restrictions === unsupported && unsupported.length > 0) {
     unsupported.push(`${unsupported.pop()} ${BEST_EFFORT}`);
   }
@@ -88,6 +105,8 @@ export function planSession(driver: Driver, options: AnyOptions, moreProblems: r
   const id = given(options.resume, "resume", unsupported);
   const latest = given(options.continueLast || undefined, "continueLast", unsupported);
   const fork = given(options.fork || undefined, "fork", unsupported) ?? false;
+  given(toolbox.offers[0], "tools", unsupported);
+  given(options.mcpServers, "mcpServers", unsupported);
   given(options.onQuestion, "questions", warnings);
   given(options.onElicitation, "elicitations", warnings);
   const driverOptions: DriverOptions = {
@@ -102,6 +121,9 @@ export function planSession(driver: Driver, options: AnyOptions, moreProblems: r
     history: id !== undefined || latest ? { id, fork } : undefined,
     trustProject: !distrust,
     dialogKinds: given(options.dialogKinds, "dialogs", warnings) ?? [],
+    tools: toolbox.offers.filter(({ name }) => !policy.deniesAll(name)),
+    mcpServers: {},
+    capped: Boolean(caps),
     native,
   };
   if (unsupported.length > 0) throw problemsError("unsupported", unsupported);
@@ -112,6 +134,9 @@ export function planSession(driver: Driver, options: AnyOptions, moreProblems: r
     binary: locate(driver, program ?? "", searchPathOf(env)),
     places,
     policy,
+    toolbox,
+    caps: caps || {},
+    prices: {},
     warnings,
   };
 }
@@ -127,12 +152,20 @@ export function watchCalls({ driver, options, policy, warnings }: Plan): void {
 }
 
 /** The parts of a policy that have the right type, so that bad rules are reported beside other problems. */
-function wellFormed(permissions: Permissions | undefined): Permissions {
+function wellFormed(permissions: Permissions | undefined, { offers }: Toolbox): Permissions {
   if (!isObject(permissions as unknown)) return {};
   const list = (rules: unknown): string[] | undefined =>
     rules === undefined ? undefined : strings(rules).filter((rule) => rule !== "" && !rule.includes("\0"));
   const { allow, deny, only, writePaths } = permissions ?? {};
-  return { ...permissions, allow: list(allow), deny: list(deny), only: list(only), writePaths: list(writePaths) };
+  const mcpNames = new Map(offers.map((offer) => [offer.name, mcpNameOf(offer)]));
+  const naming = (rules: string[] | undefined): string[] | undefined => rules && withOwnNames(rules, mcpNames);
+  return {
+    ...permissions,
+    allow: list(allow),
+    deny: naming(list(deny)),
+    only: naming(list(only)),
+    writePaths: list(writePaths),
+  };
 }
 
 function locate(driver: Driver, program: string, searchPath: string): string {

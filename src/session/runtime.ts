@@ -3,11 +3,13 @@ import { type ErrorCode, type ErrorDetails, ReinsError } from "../core/errors.ts
 import type { AgentEvent } from "../core/events.ts";
 import type { DriverEvent, Host, LaunchRequest, SendFrame } from "../core/host.ts";
 import { compact } from "../core/json.ts";
-import { addUsage } from "../core/usage.ts";
+import type { ToolReply } from "../core/tools.ts";
+import { deferred, settlesWithin } from "../core/waiting.ts";
 import type { SessionFacts } from "../hooks/hook.ts";
 import { loopbackWithoutProxy, withVariables } from "../process/environment.ts";
 import { Supervisor } from "../process/supervisor.ts";
 import { Tail } from "../process/tail.ts";
+import { toolError } from "../tools/toolbox.ts";
 import { contentLength, lines, MAX_FRAME_BYTES } from "../wire/framing.ts";
 import type { LoopbackServer } from "../wire/loopback.ts";
 import { Backpressure } from "./backpressure.ts";
@@ -19,9 +21,12 @@ import { HookRunner } from "./hook-runner.ts";
 import type { LoadedHooks } from "./load-hooks.ts";
 import type { Plan } from "./plan.ts";
 import { Secrets } from "./secrets.ts";
+import { Spending } from "./spending.ts";
 import { userRequests } from "./user-requests.ts";
 
 const QUOTED_LINES = 12;
+/** How long an agent that is out of budget is kept waiting for its answer, so that the interrupt reaches it first. */
+const HOLD_MS = 1000;
 
 /** The parts that one session is made of, wired together, and the Host that its driver sees. */
 export class Runtime {
@@ -32,7 +37,10 @@ export class Runtime {
   readonly caller = new Caller();
   readonly backpressure: Backpressure;
   readonly hooks: HookRunner;
+  readonly spending: Spending;
   readonly host: Host;
+  /** Resolved by a turn that the budget has stopped, once the agent has taken the interrupt. */
+  readonly halted = deferred();
   /** Set once the driver has opened it. */
   connection: Connection | undefined;
   /** Set by the running turn, for a denial that asks to end it. */
@@ -47,6 +55,7 @@ export class Runtime {
   constructor(plan: Plan, hooks: LoadedHooks) {
     this.plan = plan;
     this.secrets = new Secrets(plan.driverOptions.env);
+    this.secrets.addServers(plan.driverOptions.mcpServers);
     this.events = new EventStream(plan.options, this.secrets);
     this.backpressure = new Backpressure((paused) => this.#supervisor.setPaused(paused));
     const publish = (event: AgentEvent): void => this.events.publish(event);
@@ -69,6 +78,7 @@ export class Runtime {
       publish,
       interruptTurn,
     });
+    this.spending = new Spending(plan, publish);
     this.ledger = new CallLedger(plan, publish, this.hooks);
     const gatekeeper = new Gatekeeper({
       plan,
@@ -77,6 +87,7 @@ export class Runtime {
       hooks: this.hooks,
       publish,
       interruptTurn,
+      isAffordable: () => this.#holdUnless(this.spending.mayCallTool()),
     });
     this.host = {
       signal: this.#ended.signal,
@@ -99,6 +110,8 @@ export class Runtime {
       emit: (event) => this.#emit(event),
       gate: (call, context) => gatekeeper.gate(call, context),
       approve: (call, context) => gatekeeper.approve(call, context),
+      callTool: (name, input, signal) => this.#callTool(name, input, signal),
+      mayCallModel: () => this.#holdUnless(this.spending.mayGoOn()),
       ...userRequests(plan.options, this.caller, publish),
     };
   }
@@ -141,6 +154,20 @@ export class Runtime {
     await Promise.allSettled(this.#servers.map(async (server) => (await server).close()));
   }
 
+  /** An agent that is answered at once would begin one more model call before the interrupt arrives. */
+  async #holdUnless(affordable: boolean): Promise<boolean> {
+    if (!affordable) await settlesWithin(this.halted.promise, HOLD_MS);
+    return affordable;
+  }
+
+  async #callTool(name: string, input: unknown, withdrawn: AbortSignal | undefined): Promise<ToolReply> {
+    const { toolbox, policy } = this.plan;
+    // A resumed session may remember a tool that this one does not offer.
+    if (policy.deniesAll(name)) return toolError(`The policy denies ${name}.`);
+    const reply = await this.caller.ask((signal) => toolbox.run(name, input, signal), { signal: withdrawn });
+    return reply.outcome === "answered" ? reply.value : toolError(`The tool failed: ${reply.reason}`);
+  }
+
   #emit(event: DriverEvent): void {
     switch (event.type) {
       case "tool_call":
@@ -150,7 +177,7 @@ export class Runtime {
       case "tool_refused":
         return this.ledger.refusedByAgent(event.callId, event.reason);
       case "usage":
-        return this.events.publish({ ...event, usage: addUsage(event.usage, {}) });
+        return this.spending.add(event);
       case "session_started":
         this.events.publish(compact({ ...event, agent: this.plan.options.agent }));
         for (const { name } of event.mcpServers.filter(({ status }) => status === "failed")) {

@@ -1,7 +1,14 @@
+import type { ServerTable } from "../core/mcp.ts";
+
 const SECRET_NAME = /(KEY|TOKEN|SECRET|PASSWORD|PASSPHRASE|CREDENTIALS?|_PAT|_AUTH)(_\w{1,12})?$/i;
 
 // A short value, such as POSTGRES_PASSWORD=postgres, is an ordinary word too, and masking it would garble answers.
 const SHORTEST_AMBIENT_SECRET = 12;
+
+// What a server is given is more often a secret than not, so a long value needs no telling name.
+const SERVER_SECRET_NAME = /key|token|secret|pass|auth|credential|cookie/i;
+const SHORTEST_NAMED_SECRET = 6;
+const PLAIN_NAME = /^(accept|content-type|user-agent)$|(^|_)(path|dir|file|home|lang|tz)$/i;
 
 const MASK = "[secret]";
 
@@ -14,6 +21,23 @@ export class Secrets {
   constructor(env: Readonly<Record<string, string>>) {
     for (const [name, value] of Object.entries(env)) {
       if (SECRET_NAME.test(name) && value.length >= SHORTEST_AMBIENT_SECRET && !/^[/~]/.test(value)) this.add(value);
+    }
+  }
+
+  /** Adds what may be secret in the servers' variables, headers and addresses. */
+  addServers(servers: ServerTable): void {
+    for (const server of Object.values(servers)) {
+      const fields = Object.entries(server.type === "stdio" ? server.env : server.headers);
+      if (server.type === "http") {
+        const { password, searchParams } = new URL(server.url);
+        fields.push(["password", password], ...searchParams);
+      }
+      for (const [name, value] of fields) {
+        const shortest = SERVER_SECRET_NAME.test(name) ? SHORTEST_NAMED_SECRET : SHORTEST_AMBIENT_SECRET;
+        const secret = value.replace(/^(Bearer|Basic|Token) +/i, "");
+        const isPath = /^(~|\.*)\//.test(secret) && !SERVER_SECRET_NAME.test(name);
+        if (secret.length >= shortest && !isPath && !PLAIN_NAME.test(name)) this.add(secret);
+      }
     }
   }
 

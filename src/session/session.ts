@@ -1,4 +1,5 @@
 import type { Capability } from "../core/capabilities.ts";
+import type { PromptInput } from "../core/content.ts";
 import type { Connection, ModelInfo } from "../core/driver.ts";
 import { asReinsError, type ErrorCode, ReinsError } from "../core/errors.ts";
 import { isObject } from "../core/json.ts";
@@ -9,8 +10,9 @@ import { name, problemsWith, strictObject } from "../core/schema.ts";
 import { deferred, onAbort, settlesWithin, unlessAborted } from "../core/waiting.ts";
 import { unenforceable } from "../gate/limits.ts";
 import type { Session, Turn } from "./api.ts";
-import { modeSchema, refuse, sendProblems } from "./check-options.ts";
-import { gap } from "./plan.ts";
+import { modeSchema, refuse } from "./check-options.ts";
+import { assertCapable } from "./plan.ts";
+import { readRequest, type TurnRequest } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
 import { RunningTurn } from "./turn.ts";
 
@@ -33,6 +35,7 @@ export class LiveSession implements Session {
     const { options, driver } = runtime.plan;
     runtime.onLost = (error) => void this.#abandon(error);
     void runtime.exited.then((how) => this.#abandon(runtime.failure("agent_crashed", `${driver.displayName} ${how}.`)));
+    runtime.spending.onStop = (error) => (this.#turn?.inProgress ? this.#turn.stop(error) : void this.#end(error));
     const { signal } = options;
     this.#forgetSignal = onAbort(signal, () => {
       const aborted = new ReinsError("aborted", "The session was aborted.", { cause: signal?.reason });
@@ -46,16 +49,26 @@ export class LiveSession implements Session {
   }
 
   get usage(): Usage {
-    return this.#runtime.events.usage;
+    return this.#runtime.spending.usage;
   }
 
   get closed(): Promise<ReinsError> {
     return this.#closed.promise;
   }
 
-  send(prompt: string, options: SendOptions = {}): Turn {
+  send(prompt: PromptInput, options: SendOptions = {}): Turn<never> {
+    // The signatures of `Session` say what the result is, by whether there is a schema.
+    return this.begin(readRequest(prompt, options)) as Turn<never>;
+  }
+
+  begin(request: TurnRequest): Turn {
     this.#assertOpen();
-    refuse(sendProblems(prompt, options));
+    refuse(request.problems);
+    const needed = [
+      ...(request.images.length > 0 ? ["images" as const] : []),
+      ...(request.checker ? ["output" as const] : []),
+    ];
+    for (const capability of needed) assertCapable(this.#runtime.plan.driver, capability);
     if (this.#turn?.inProgress) {
       throw new ReinsError(
         "turn_in_progress",
@@ -68,12 +81,14 @@ export class LiveSession implements Session {
       previous: this.#turn?.ended,
       closeSession: (cause: ReinsError) => this.#abandon(cause),
     };
-    this.#turn = new RunningTurn(context, prompt, options);
+    this.#turn = new RunningTurn(context, request);
     return this.#turn;
   }
 
   async setModel(model: string): Promise<void> {
     refuse(problemsWith(name, model, ["model"]));
+    this.#assertOpen();
+    await this.#runtime.spending.assertPriced(model, this.#connection);
     await this.#request("setModel", "model_not_found", () => this.#connection.setModel?.(model));
   }
 
@@ -139,8 +154,7 @@ export class LiveSession implements Session {
   ): Promise<Value | undefined> {
     const { plan, backpressure, host } = this.#runtime;
     this.#assertOpen();
-    const problem = capability && gap(plan.driver, capability);
-    if (problem !== undefined) throw new ReinsError("unsupported", problem);
+    if (capability !== undefined) assertCapable(plan.driver, capability);
     try {
       return await backpressure.liftFor(unlessAborted(Promise.resolve(request()), host.signal));
     } catch (error) {

@@ -1,6 +1,7 @@
 import type { Driver } from "../core/driver.ts";
 import { asReinsError, ReinsError } from "../core/errors.ts";
 import { after, inSeconds, onAbort, unlessAborted } from "../core/waiting.ts";
+import { loadFiles } from "./load-files.ts";
 import { loadHooks } from "./load-hooks.ts";
 import { type AnyOptions, planSession, watchCalls } from "./plan.ts";
 import { Runtime } from "./runtime.ts";
@@ -15,6 +16,7 @@ export async function openSession(
   moreProblems: readonly string[],
 ): Promise<LiveSession> {
   const plan = planSession(driver, options, moreProblems);
+  await loadFiles(plan);
   const hooks = await loadHooks(plan);
   if (hooks.hooks.some(({ point }) => point === "beforeTool")) watchCalls(plan);
   const runtime = new Runtime(plan, hooks);
@@ -38,7 +40,9 @@ export async function openSession(
   try {
     host.signal.throwIfAborted();
     for (const message of [...plan.warnings, ...hooks.warnings]) host.emit({ type: "warning", message });
+    await runtime.spending.assertPriced(plan.driverOptions.model);
     const connection = await unlessAborted(driver.open(plan.driverOptions, host), host.signal);
+    await unlessAborted(runtime.spending.assertPriced(connection.info.model, connection), host.signal);
     cancelTimer();
     runtime.connection = connection;
     await runtime.hooks.sessionStart(plan.driverOptions.history !== undefined);

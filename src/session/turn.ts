@@ -3,13 +3,15 @@ import { asReinsError, ReinsError, toFailure } from "../core/errors.ts";
 import type { AgentEvent, EventOf } from "../core/events.ts";
 import { providerError } from "../core/failures.ts";
 import { compact } from "../core/json.ts";
-import type { SendOptions } from "../core/options.ts";
 import type { TurnResult } from "../core/result.ts";
 import { after, deferred, inSeconds, onAbort, settlesWithin, unlessAborted } from "../core/waiting.ts";
 import type { Turn } from "./api.ts";
+import { refuse } from "./check-options.ts";
+import { Conversation } from "./conversation.ts";
 import { EventQueue } from "./event-queue.ts";
 import { watchIdle } from "./idle-clock.ts";
-import { gap } from "./plan.ts";
+import { assertCapable } from "./plan.ts";
+import { type TurnRequest, textProblems } from "./request.ts";
 import type { Runtime } from "./runtime.ts";
 import { Tally } from "./tally.ts";
 
@@ -18,8 +20,7 @@ const DEFAULT_IDLE_MS = 10 * 60_000;
 const STOP_GRACE_MS = 5000;
 /** One refused request can be a token that needs refreshing. Agents go on retrying a bad key for minutes. */
 const MOST_AUTH_RETRIES = 2;
-const MOST_CONTINUATIONS = 5;
-const CLOSES_SESSION = new Set(["auth", "agent_crashed", "budget_exceeded"]);
+const CLOSES_SESSION = new Set(["auth", "agent_crashed"]);
 
 type Ending = "completed" | "interrupted" | ReinsError;
 
@@ -43,16 +44,17 @@ export class RunningTurn implements Turn {
   readonly #cleanUps: (() => void)[] = [];
   readonly #startedAt = performance.now();
   #state: "waiting" | "running" | "ended" = "waiting";
-  /** The prompt that the agent is working on. */
-  #prompted: Promise<"completed" | "interrupted"> | undefined;
+  readonly #begun = deferred();
+  readonly #conversation: Conversation;
   #retryingUntil = 0;
   #authRetries = 0;
 
-  constructor(context: TurnContext, text: string, options: SendOptions) {
+  constructor(context: TurnContext, request: TurnRequest) {
     this.#context = context;
     const { backpressure, plan } = context.runtime;
     this.#queue = new EventQueue({ onBacklog: (full) => backpressure.setFull(full), onLeave: () => this.interrupt() });
-    const { signal, timeoutMs = plan.options.timeouts?.turnMs } = options;
+    const { signal, timeoutMs = plan.options.timeouts?.turnMs } = request.options;
+    this.#conversation = new Conversation({ ...context, tally: this.#tally, stopping: this.#stopping.signal }, request);
     this.#cleanUps.push(
       onAbort(signal, () => this.stop(new ReinsError("aborted", "The turn was aborted.", { cause: signal?.reason }))),
       after(timeoutMs, () => {
@@ -61,7 +63,7 @@ export class RunningTurn implements Turn {
         );
       }),
     );
-    void this.#run(text, options.expand ?? false);
+    void this.#run();
   }
 
   get result(): Promise<TurnResult> {
@@ -86,6 +88,20 @@ export class RunningTurn implements Turn {
     return this.ended;
   }
 
+  async steer(text: string): Promise<void> {
+    const { runtime } = this.#context;
+    refuse(textProblems(text));
+    assertCapable(runtime.plan.driver, "steer");
+    await this.#begun.promise;
+    const tooLate = (): boolean => !this.inProgress || this.#conversation.isOver;
+    try {
+      if (!tooLate()) return await runtime.backpressure.liftFor(this.#conversation.steer(text));
+    } catch (error) {
+      if (!tooLate()) throw runtime.complete(asReinsError(error, "turn_failed", "The text was not taken"));
+    }
+    throw new ReinsError("turn_ended", "The turn has ended. Send the text as a new prompt.");
+  }
+
   /** Ends the turn early. The first reason wins. */
   stop(ending: "interrupted" | ReinsError): void {
     if (!this.inProgress) return;
@@ -93,7 +109,7 @@ export class RunningTurn implements Turn {
     this.#stopping.abort(ending);
   }
 
-  async #run(text: string, expand: boolean): Promise<void> {
+  async #run(): Promise<void> {
     const { runtime, previous } = this.#context;
     const { plan, events, caller, ledger, hooks, backpressure } = runtime;
     const stopping = this.#stopping.signal;
@@ -107,59 +123,24 @@ export class RunningTurn implements Turn {
     const silence = `${plan.driver.displayName} was silent for ${inSeconds(idleMs)}, which is the idle limit.`;
     this.#cleanUps.push(watchIdle(idleMs, activity, () => this.stop(runtime.failure("timeout", silence))));
 
+    const conversation = this.#conversation;
     let ending: Ending;
     try {
-      await this.#agentIsReady();
+      await conversation.agentIsReady();
       this.#begin();
-      ending = await this.#converse(text, expand);
+      ending = await conversation.run();
     } catch (error) {
+      conversation.isOver = true;
       ending = stopping.aborted ? stopping.reason : asReinsError(error, "turn_failed", "The turn failed");
-      if (stopping.aborted && this.#prompted !== undefined) await backpressure.liftFor(this.#drain(this.#prompted));
+      if (stopping.aborted && conversation.prompted) await backpressure.liftFor(this.#drain(conversation.prompted));
+    }
+    if (runtime.spending.stopped) {
+      runtime.halted.resolve();
+      // The denials of the calls that were held belong to this turn.
+      await new Promise(setImmediate);
     }
     if (this.#state === "waiting") this.#begin();
     await this.#finish(ending);
-  }
-
-  /** Waits for `work`, and throws as soon as the turn is stopped or the agent is gone. */
-  async #unlessStopped<Value>(work: Promise<Value>): Promise<Value> {
-    const value = await unlessAborted(unlessAborted(work, this.#context.runtime.host.signal), this.#stopping.signal);
-    this.#stopping.signal.throwIfAborted();
-    return value;
-  }
-
-  #agentIsReady(): Promise<void> {
-    return this.#unlessStopped(this.#context.connection.ready?.() ?? Promise.resolve());
-  }
-
-  /** Sends the prompt, and then each reason for which a hook sends the agent back to work. */
-  async #converse(text: string, expand: boolean): Promise<"completed" | "interrupted"> {
-    const { runtime, connection } = this.#context;
-    const { host, plan, events, hooks } = runtime;
-    const problem = expand ? gap(plan.driver, "expand") : undefined;
-    if (problem !== undefined) events.publish({ type: "warning", message: problem });
-    const checked = await this.#unlessStopped(hooks.prompt(text));
-    if ("refusal" in checked) throw new ReinsError("turn_failed", `A hook refused the prompt: ${checked.refusal}`);
-
-    let prompt = { text: checked.text, expand: expand && problem === undefined };
-    for (let continuations = 0; ; continuations++) {
-      this.#prompted = unlessAborted(connection.prompt(prompt), host.signal);
-      const ending = await unlessAborted(this.#prompted, this.#stopping.signal);
-      this.#prompted = undefined;
-      if (ending === "interrupted") return ending;
-      // The answer is in, so an agent that exits now does not fail the turn.
-      const feedback = await unlessAborted(
-        hooks.turnEnd(this.#tally.summary().text, continuations),
-        this.#stopping.signal,
-      );
-      if (feedback === undefined) return ending;
-      if (continuations === MOST_CONTINUATIONS) {
-        const message = `Hooks have sent the agent back ${MOST_CONTINUATIONS} times, so the turn ends without this: ${feedback}`;
-        events.publish({ type: "warning", message });
-        return ending;
-      }
-      await this.#agentIsReady();
-      prompt = { text: feedback, expand: false };
-    }
   }
 
   #begin(): void {
@@ -167,6 +148,7 @@ export class RunningTurn implements Turn {
     // Calls that the agent made by itself between turns end outside this one.
     runtime.ledger.endTurn();
     this.#state = "running";
+    this.#begun.resolve();
     runtime.interruptTurn = () => this.stop("interrupted");
     runtime.events.attach((event, size) => {
       this.#tally.add(event);
@@ -204,6 +186,7 @@ export class RunningTurn implements Turn {
     this.#state = "ended";
     for (const block of this.#tally.unfinishedBlocks()) events.publish(block);
     ledger.endTurn();
+    if (ending === "completed") runtime.spending.turnCompleted();
 
     const failure = ending instanceof ReinsError ? runtime.complete(ending) : undefined;
     const { sessionId, agentVersion, model } = connection.info;
@@ -216,9 +199,11 @@ export class RunningTurn implements Turn {
       sessionId,
       durationMs: Math.round(performance.now() - this.#startedAt),
       ...this.#tally.summary(),
+      output: ending === "completed" ? this.#conversation.output : undefined,
     });
     const error = failure && runtime.complete(failure, { result });
-    if (error && CLOSES_SESSION.has(error.code)) void closeSession(error);
+    const fatal = error && CLOSES_SESSION.has(error.code) ? error : runtime.spending.stopped;
+    if (fatal) void closeSession(fatal);
 
     events.detach();
     runtime.interruptTurn = undefined;

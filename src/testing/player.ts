@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import type { JsonObject } from "../core/json.ts";
 import type { ModelCalls, ModelRequest, ScriptedAgent } from "../core/scripted.ts";
 import type { Reply } from "./providers/provider.ts";
 import type { ScriptCalls, ScriptStep } from "./script.ts";
@@ -58,10 +59,15 @@ export class Player {
       tool &&
         (server && name
           ? agent.mcp(server, name, tool.input ?? {}, request)
-          : { name: tool.name, input: tool.input ?? {} }),
+          : (agent.named ?? named)(tool.name, tool.input ?? {}, request)),
     ];
     return calls.filter((call) => typeof call === "object");
   }
+}
+
+/** Where an in-process tool goes by MCP, the agent puts its server before its name. */
+function named(name: string, input: JsonObject, { tools }: ModelRequest): ModelCalls {
+  return { name: tools.includes(name) ? name : (tools.find((one) => one.endsWith(`_${name}`)) ?? name), input };
 }
 
 function advance(current: Track): ScriptStep {

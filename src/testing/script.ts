@@ -12,7 +12,7 @@ export interface ScriptCalls {
   /** Starts a subagent that plays its own steps. It is told apart by its prompt, which must be unique. */
   subagent?: { prompt: string; steps: readonly ScriptStep[]; background?: boolean | undefined } | undefined;
   question?: { question: string; options: readonly string[] } | undefined;
-  /** A tool by its native name, or an MCP tool as `mcp__<server>__<tool>`. */
+  /** An in-process tool or a built-in one by its name, or an MCP tool as `mcp__<server>__<tool>`. */
   tool?: { name: string; input?: Record<string, unknown> | undefined } | undefined;
 }
 

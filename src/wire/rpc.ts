@@ -4,7 +4,8 @@ import { isObject, type JsonObject, obj, str } from "../core/json.ts";
 import { PendingRequests, RequestError } from "./pending.ts";
 
 export const METHOD_NOT_FOUND = -32601;
-const INTERNAL_ERROR = -32603;
+export const INVALID_PARAMS = -32602;
+export const INTERNAL_ERROR = -32603;
 
 export interface RpcHandlers {
   /** Answers a request from the agent. Returning `undefined` in place of a promise means that the method is unknown. */

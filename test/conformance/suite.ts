@@ -6,16 +6,31 @@ import { agentsBin } from "../../scripts/commands.mjs";
 import { loadDriver } from "../../src/registry.ts";
 import { listenOnLoopback } from "../../src/wire/loopback.ts";
 import { realAgent } from "../support/bench.ts";
+import { budgets } from "./scenarios/budgets.ts";
 import { controls } from "./scenarios/controls.ts";
 import { failures } from "./scenarios/failures.ts";
 import { gate } from "./scenarios/gate.ts";
 import { hooks } from "./scenarios/hooks.ts";
 import { policy } from "./scenarios/policy.ts";
+import { prompts } from "./scenarios/prompts.ts";
 import { stopping } from "./scenarios/stopping.ts";
+import { tools } from "./scenarios/tools.ts";
 import { turns } from "./scenarios/turns.ts";
 import { userRequests } from "./scenarios/user-requests.ts";
 
-const GROUPS = { turns, controls, stopping, failures, gate, policy, hooks, "user requests": userRequests };
+const GROUPS = {
+  turns,
+  controls,
+  stopping,
+  failures,
+  gate,
+  policy,
+  hooks,
+  "user requests": userRequests,
+  tools,
+  prompts,
+  budgets,
+};
 const PROBE_SERVER = fileURLToPath(new URL("../fixtures/probe-server.mjs", import.meta.url));
 
 /** A web page on loopback that counts its visits. */
@@ -69,6 +84,7 @@ export async function conformance(agent, particulars) {
           // `able` asks without claiming to prove anything, for a scenario that only leans on a capability.
           const able = (capability) => capabilities[capability].supported;
           const t = { ...(await realAgent(agent, particulars.adjust)), can, able, models, program, particulars, page };
+          t.probeServer = PROBE_SERVER;
           t.addProbeServer = () => particulars.userMcpServer(t, process.execPath, [PROBE_SERVER]);
           await scenario(t);
           for (const capability of asked) proven.add(capability);

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
@@ -26,6 +26,12 @@ export function descendants(pid) {
   const found = [pid];
   for (const parent of found) found.push(...all.filter((one) => one.parent === parent).map((one) => one.pid));
   return found.slice(1);
+}
+
+/** The arguments of every process that descends from this one. */
+export function commandLines() {
+  const pids = descendants(process.pid).join(",");
+  return execFileSync("ps", ["-ww", "-o", "args=", "-p", pids], { encoding: "utf8" });
 }
 
 /** Starts a process that has nothing to do with any agent. */

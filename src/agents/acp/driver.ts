@@ -23,6 +23,8 @@ export const driver: Driver = {
     questions: "ACP has no stable request for them.",
     elicitations: "ACP has no stable request for them.",
     dialogs: "ACP has none beyond permission requests.",
+    caps: "ACP reports usage only when the turn ends.",
+    steer: "ACP takes no input during a turn.",
   }),
   tools: KINDS,
   open: (options, host) => connect(options, host),

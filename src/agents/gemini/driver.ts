@@ -20,6 +20,8 @@ export const driver: Driver = {
     questions: "It has no tool for them over ACP.",
     elicitations: "It does not offer them to MCP servers.",
     dialogs: "It has none beyond permission requests.",
+    caps: "Over ACP it cannot be held between model calls, and reports usage only when the turn ends.",
+    steer: "ACP takes no input during a turn.",
   }),
   tools: TOOLS,
   nestingVariables: /^GEMINI_CLI$/,
