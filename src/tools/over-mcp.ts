@@ -21,7 +21,7 @@ export function toolServers(tools: readonly ToolOffer[], host: Host, extra = {})
   return new Map([...new Set(tools.map(({ server }) => server))].map((server) => [server, serverFor(server)]));
 }
 
-/** Serves the tools on private endpoints, for an agent that takes HTTP servers. Call it before `launch`. */
+/** Serves the tools on private endpoints, for an agent that takes HTTP servers. */
 export async function serveTools(tools: readonly ToolOffer[], host: Host): Promise<Record<string, HttpServer>> {
   const served: Record<string, HttpServer> = {};
   for (const [name, server] of toolServers(tools, host)) {

@@ -5,13 +5,15 @@ import { sessionNotFound } from "../../core/failures.ts";
 import type { Host } from "../../core/host.ts";
 import { type JsonObject, num, obj, objects, str, strings } from "../../core/json.ts";
 import { deferred } from "../../core/waiting.ts";
+import { toolServers } from "../../tools/over-mcp.ts";
 import { UNTIMED } from "../../wire/pending.ts";
 import { sessionArgs } from "./args.ts";
+import { Checkpoints } from "./checkpoints.ts";
 import { ControlChannel } from "./control.ts";
 import { Decoder } from "./decoder.ts";
 import { verdictOf } from "./failures.ts";
 import type { ClaudeOptions } from "./options.ts";
-import { answerRequest, GATE_HOOKS } from "./requests.ts";
+import { answerRequest, hookCallbacks } from "./requests.ts";
 import { TurnTracker } from "./turn-tracker.ts";
 
 const PROTOCOL = [
@@ -33,9 +35,12 @@ export async function connect(options: DriverOptions<ClaudeOptions>, host: Host)
   const info: Connection["info"] = { sessionId: newId ?? history?.id ?? "", model: options.model };
   const decoder = new Decoder(info, resumed, host.emit);
   const tracker = new TurnTracker();
-  const control = new ControlChannel(host.signal, (request, signal) =>
-    answerRequest(request, { host, signal, taskCalls: decoder.taskCalls }),
+  // Without the mark, the model has to search for a tool before it can call it.
+  const servers = toolServers(options.tools, host, { _meta: { "anthropic/alwaysLoad": true } });
+  const control: ControlChannel = new ControlChannel(host.signal, (request, signal) =>
+    answerRequest(request, { host, signal, taskCalls: decoder.taskCalls, toolServers: servers, checkpoints }),
   );
+  const checkpoints = options.capped ? new Checkpoints(control, decoder.meter, host) : undefined;
   const interrupt = async (): Promise<void> => void (await control.request("interrupt", { cancel_queued: true }));
   const refused = deferred<never>();
   let transcriptPath: string | undefined;
@@ -50,13 +55,15 @@ export async function connect(options: DriverOptions<ClaudeOptions>, host: Host)
         transcriptPath = str(obj(obj(frame.request).input).transcript_path) ?? transcriptPath;
       if (frame.type !== "stream_event" && control.receive(frame)) return;
       decoder.decode(frame);
+      checkpoints?.watch(frame);
       if (frame.startup_failure_reason !== undefined) refused.reject(startFailure(frame, options));
       if (tracker.watch(frame, (result) => verdictOf(result, decoder.hints))) interrupt().catch(() => {});
     },
   });
 
   const supportedDialogKinds = options.dialogKinds.length > 0 ? options.dialogKinds : undefined;
-  const greeting = control.request("initialize", { hooks: GATE_HOOKS, supportedDialogKinds }, UNTIMED);
+  const offer = { hooks: hookCallbacks(options.capped), supportedDialogKinds, sdkMcpServers: [...servers.keys()] };
+  const greeting = control.request("initialize", offer, UNTIMED);
   const hello = await Promise.race([greeting, refused.promise]);
   await assertGate(hello, control);
   info.agentVersion = str(hello.claude_code_version);
@@ -81,6 +88,18 @@ export async function connect(options: DriverOptions<ClaudeOptions>, host: Host)
     );
   }
   if (!UUID.test(info.sessionId)) info.sessionId = await currentId(control);
+  await checkpoints?.start();
+  if (Object.keys(options.mcpServers).length > 0) {
+    // --mcp-config would expand ${NAME} in the values. This request replaces the tunnelled servers too.
+    const tunnelled = Object.fromEntries([...servers.keys()].map((name) => [name, { type: "sdk", name }]));
+    await control.request("mcp_set_servers", { servers: { ...options.mcpServers, ...tunnelled } }, UNTIMED);
+  }
+
+  function say(content: string | JsonObject[], expand: boolean): string {
+    const uuid = randomUUID();
+    control.send({ type: "user", uuid, client_composed: !expand, message: { role: "user", content } });
+    return uuid;
+  }
 
   return {
     info,
@@ -88,11 +107,17 @@ export async function connect(options: DriverOptions<ClaudeOptions>, host: Host)
       return transcriptPath;
     },
     ready: () => tracker.idle(),
-    prompt({ text, expand }) {
-      const uuid = randomUUID();
+    prompt({ text, expand, images }) {
       decoder.hints = {};
-      control.send({ type: "user", uuid, client_composed: !expand, message: { role: "user", content: text } });
-      return tracker.begin(uuid);
+      const blocks = images.map(({ mimeType, data }) => {
+        return { type: "image", source: { type: "base64", media_type: mimeType, data } };
+      });
+      return tracker.begin(say(blocks.length === 0 ? text : [...blocks, { type: "text", text }], expand));
+    },
+    async steer(text) {
+      if (!tracker.takesInput) return false;
+      tracker.add(say(text, false));
+      return true;
     },
     interrupt,
     control: (method, params) => control.request(method, params),

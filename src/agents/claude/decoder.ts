@@ -29,7 +29,7 @@ export class Decoder {
   readonly taskCalls = new Map<unknown, string | undefined>();
   readonly #info: Connection["info"];
   readonly #emit: (event: DriverEvent) => void;
-  readonly #meter: UsageMeter;
+  readonly meter: UsageMeter;
   /** The message that is streaming, by parent call. */
   readonly #streams = new Map<string | undefined, { id: string; model: string; usage: JsonObject }>();
   #started = false;
@@ -37,7 +37,7 @@ export class Decoder {
   constructor(info: Connection["info"], resumed: boolean, emit: (event: DriverEvent) => void) {
     this.#info = info;
     this.#emit = emit;
-    this.#meter = new UsageMeter(resumed);
+    this.meter = new UsageMeter(resumed);
   }
 
   decode(frame: JsonObject): void {
@@ -56,7 +56,7 @@ export class Decoder {
         return this.#system(frame);
       case "result":
         this.#streams.clear();
-        return this.#meter.result(frame, this.#info.model ?? "unknown").forEach(this.#emit);
+        return this.meter.result(frame, this.#info.model ?? "unknown").forEach(this.#emit);
       case "rate_limit_event": {
         const event = rateLimitEvent(frame);
         this.hints.retryAt = event.status === "rejected" && event.resetsAt ? new Date(event.resetsAt) : undefined;
@@ -88,7 +88,9 @@ export class Decoder {
       });
     } else if (event.type === "message_delta" && stream !== undefined) {
       const final = Object.entries(obj(event.usage)).filter(([, value]) => value !== null);
-      this.#emit(this.#meter.call(stream.model, messageUsage({ ...stream.usage, ...Object.fromEntries(final) })));
+      this.meter
+        .call(stream.model, messageUsage({ ...stream.usage, ...Object.fromEntries(final) }))
+        .forEach(this.#emit);
       this.#streams.delete(parentCallId);
     } else if (event.type === "message_stop" && stream !== undefined) {
       // A message that stops without its closing figures was cut off, and the retry streams it anew.
@@ -147,9 +149,11 @@ export class Decoder {
     info.agentVersion = str(frame.claude_code_version) ?? info.agentVersion;
     if (this.#started) return;
     this.#started = true;
-    const mcpServers = objects(frame.mcp_servers).map(({ name, status }) => {
-      return { name: str(name) ?? "", status: lookUp(SERVER_STATES, status) ?? ("pending" as const) };
-    });
+    const mcpServers = objects(frame.mcp_servers)
+      .filter(({ source }) => source !== "sdk")
+      .map(({ name, status }) => {
+        return { name: str(name) ?? "", status: lookUp(SERVER_STATES, status) ?? ("pending" as const) };
+      });
     const keySource = str(frame.apiKeySource);
     this.#emit({
       type: "session_started",

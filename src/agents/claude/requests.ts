@@ -1,22 +1,30 @@
 import type { Host } from "../../core/host.ts";
 import { isObject, type JsonObject, lookUp, obj, objects, str } from "../../core/json.ts";
 import { readQuestion } from "../../core/questions.ts";
+import type { McpToolServer } from "../../wire/mcp-server.ts";
+import type { Checkpoints } from "./checkpoints.ts";
 import { TOOLS, toCall } from "./tools.ts";
 
 const GATE = "reins-gate";
+const BEFORE_MODEL = "reins-budget";
 /** As long as a timer can run: the wait for a person is bounded by `timeouts.permissionMs` alone. */
 const GATE_TIMEOUT_SECONDS = 2_000_000;
 
 /** For `initialize`. Without `onFailure`, a callback that fails lets the call run. */
-export const GATE_HOOKS = {
-  PreToolUse: [{ hookCallbackIds: [GATE], timeout: GATE_TIMEOUT_SECONDS, onFailure: "block" }],
-};
+export function hookCallbacks(capped: boolean): JsonObject {
+  return {
+    PreToolUse: [{ hookCallbackIds: [GATE], timeout: GATE_TIMEOUT_SECONDS, onFailure: "block" }],
+    ...(capped && { PostToolBatch: [{ hookCallbackIds: [BEFORE_MODEL] }] }),
+  };
+}
 
 interface Context {
   host: Host;
   signal: AbortSignal;
   /** The call that started each subagent, by the subagent's id. */
   taskCalls: ReadonlyMap<unknown, string | undefined>;
+  toolServers: ReadonlyMap<unknown, McpToolServer>;
+  checkpoints: Checkpoints | undefined;
 }
 
 /** Answers one of Claude Code's control requests. */
@@ -24,7 +32,16 @@ export async function answerRequest(request: JsonObject, context: Context): Prom
   const { host, signal } = context;
   switch (request.subtype) {
     case "hook_callback":
-      return gate(obj(request.input), context);
+      if (request.callback_id !== BEFORE_MODEL) return gate(obj(request.input), context);
+      return (await context.checkpoints?.beforeModel()) ? {} : { continue: false };
+    case "mcp_message": {
+      const server = context.toolServers.get(request.server_name);
+      if (server === undefined) throw new Error(`Unknown MCP server: ${str(request.server_name)}`);
+      // A notification is a control request too, and needs an answer.
+      return {
+        mcp_response: (await server.answer(obj(request.message), signal)) ?? { jsonrpc: "2.0", id: 0, result: {} },
+      };
+    }
     case "can_use_tool":
       return permissionPrompt(request, host, signal);
     case "elicitation": {
@@ -44,7 +61,8 @@ export async function answerRequest(request: JsonObject, context: Context): Prom
   }
 }
 
-async function gate(input: JsonObject, { host, signal, taskCalls }: Context): Promise<JsonObject> {
+async function gate(input: JsonObject, { host, signal, taskCalls, checkpoints }: Context): Promise<JsonObject> {
+  if (checkpoints) await checkpoints.beforeTool(input.agent_id === undefined);
   // A subagent's hook can come before the frame that shows its call.
   const parentCallId = taskCalls.get(input.agent_id);
   const call = { ...toCall(input.tool_use_id, input.tool_name, input.tool_input), parentCallId, cwd: str(input.cwd) };

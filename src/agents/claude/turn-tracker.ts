@@ -8,6 +8,8 @@ interface OpenTurn {
   uuid: string;
   done: Deferred<"completed" | "interrupted">;
   started: boolean;
+  /** Messages that were added to it, and that no result has answered. One that comes late gets a result of its own. */
+  steering: Set<unknown>;
   hasBackgroundAgents: boolean;
   ending?: Ending;
 }
@@ -26,11 +28,19 @@ export class TurnTracker {
   }
 
   begin(uuid: string): Promise<"completed" | "interrupted"> {
-    this.#turn = { uuid, done: deferred(), started: false, hasBackgroundAgents: false };
+    this.#turn = { uuid, done: deferred(), started: false, steering: new Set(), hasBackgroundAgents: false };
     return this.#turn.done.promise;
   }
 
-  /** `verdict` judges a result frame. Returns whether subagents are still at work for a turn that has failed. */
+  get takesInput(): boolean {
+    return this.#turn !== undefined && (this.#turn.ending ?? "completed") === "completed";
+  }
+
+  add(uuid: string): void {
+    this.#turn?.steering.add(uuid);
+  }
+
+  /** `verdict` judges a result frame. Returns whether work goes on for a turn that has failed. */
   watch(frame: JsonObject, verdict: (result: JsonObject) => Ending): boolean {
     const turn = this.#turn;
     if (frame.subtype === "session_state_changed") {
@@ -42,6 +52,8 @@ export class TurnTracker {
       turn.started ||= frame.state === "started";
       // A prompt that is cancelled in the queue gets no result.
       if (frame.state === "cancelled" && !turn.started) this.#end("interrupted");
+    } else if (frame.type === "command_lifecycle" && frame.state === "cancelled") {
+      if (turn.steering.delete(frame.command_uuid)) this.#endIfDone(turn);
     } else if (frame.subtype === "task_started") {
       turn.hasBackgroundAgents ||= frame.task_type !== "local_bash";
     } else if (frame.type === "result") {
@@ -49,8 +61,8 @@ export class TurnTracker {
       const answersOurs = uuids.includes(turn.uuid) || (uuids.length === 0 && frame.origin === undefined);
       if (!answersOurs && turn.ending === undefined) return false;
       if (!(turn.ending instanceof ReinsError)) turn.ending = verdict(frame);
-      if (!turn.hasBackgroundAgents || this.#busy === undefined) this.#end(turn.ending);
-      else return turn.ending instanceof ReinsError;
+      for (const uuid of uuids) turn.steering.delete(uuid);
+      return !this.#endIfDone(turn) && turn.ending instanceof ReinsError;
     }
     return false;
   }
@@ -58,7 +70,13 @@ export class TurnTracker {
   #becomeIdle(): void {
     this.#busy?.resolve();
     this.#busy = undefined;
-    if (this.#turn?.ending !== undefined) this.#end(this.#turn.ending);
+    if (this.#turn !== undefined) this.#endIfDone(this.#turn);
+  }
+
+  #endIfDone({ ending, steering, hasBackgroundAgents }: OpenTurn): boolean {
+    if (ending === undefined || steering.size > 0 || (hasBackgroundAgents && this.#busy !== undefined)) return false;
+    this.#end(ending);
+    return true;
   }
 
   #end(ending: Ending): void {

@@ -1,3 +1,4 @@
+import type { EventOf } from "../../core/events.ts";
 import type { DriverEvent } from "../../core/host.ts";
 import { isObject, type JsonObject, num, obj } from "../../core/json.ts";
 import type { ModelUsage } from "../../core/result.ts";
@@ -36,39 +37,62 @@ function byModel(table: unknown): Map<string, ModelUsage> {
   return new Map(entries);
 }
 
+function growth(totals: Map<string, ModelUsage>, before: Map<string, ModelUsage>): Map<string, ModelUsage> {
+  return new Map([...totals].map(([model, total]) => [model, usageSince(total, before.get(model) ?? {})]));
+}
+
 /**
  * Reports usage as early as it is known, and each token once. The stream tells the main agent's tokens
  * call by call. Only a result tells the cost, the subagents and the side requests, so it adds the rest.
  */
 export class UsageMeter {
-  #streamed = new Map<string, ModelUsage>();
+  /** What has been reported since the last result. */
+  #reported = new Map<string, ModelUsage>();
   /** Unknown after a resume, when the totals include earlier processes. */
   #totals: Map<string, ModelUsage> | undefined;
+  #polls = false;
 
   constructor(resumed: boolean) {
     this.#totals = resumed ? undefined : new Map();
   }
 
-  call(model: string, usage: ModelUsage): DriverEvent {
-    this.#streamed.set(model, addUsage(this.#streamed.get(model) ?? {}, usage));
-    return { type: "usage", model, usage };
+  /** From now on the totals are asked for. They can run ahead of the stream, so its figures are left out. */
+  pollFrom(totals: JsonObject): void {
+    this.#polls = true;
+    this.#totals = byModel(totals);
+  }
+
+  call(model: string, usage: ModelUsage): DriverEvent[] {
+    return this.#polls ? [] : [{ ...this.#count(model, usage), costFollows: true }];
+  }
+
+  poll(totals: JsonObject): DriverEvent[] {
+    return this.#beyondReported(growth(byModel(totals), this.#totals ?? new Map()));
   }
 
   result(frame: JsonObject, mainModel: string): DriverEvent[] {
-    const spent = this.#sinceLastResult(frame, mainModel);
+    const events = this.#beyondReported(this.#sinceLastResult(frame, mainModel));
+    this.#reported = new Map();
+    return events;
+  }
+
+  #count(model: string, usage: ModelUsage): EventOf<"usage"> {
+    this.#reported.set(model, addUsage(this.#reported.get(model) ?? {}, usage));
+    return { type: "usage", model, usage };
+  }
+
+  #beyondReported(spent: Map<string, ModelUsage>): DriverEvent[] {
     // A provider may name a model one way in the stream and another here.
-    let unmatched = [...this.#streamed].reduce<ModelUsage>(
+    let unmatched = [...this.#reported].reduce<ModelUsage>(
       (sum, [model, usage]) => (spent.has(model) ? sum : addUsage(sum, usage)),
       {},
     );
-    const events = [...spent].flatMap(([model, total]): DriverEvent[] => {
-      const rest = usageSince(total, this.#streamed.get(model) ?? {});
-      const usage = usageSince(rest, unmatched);
+    return [...spent].flatMap(([model, total]) => {
+      const rest = usageSince(total, this.#reported.get(model) ?? {});
+      const usage = addUsage(usageSince(rest, unmatched), {});
       unmatched = usageSince(unmatched, rest);
-      return isSpent(usage) ? [{ type: "usage", model, usage }] : [];
+      return isSpent(usage) ? this.#count(model, usage) : [];
     });
-    this.#streamed = new Map();
-    return events;
   }
 
   #sinceLastResult(frame: JsonObject, mainModel: string): Map<string, ModelUsage> {
@@ -78,6 +102,6 @@ export class UsageMeter {
     // This field is missing from the published types (2.1.358), so the two below stand by.
     if (isObject(frame.model_usage_since_last_result)) return byModel(frame.model_usage_since_last_result);
     if (before === undefined || totals.size === 0) return new Map([[mainModel, messageUsage(obj(frame.usage))]]);
-    return new Map([...totals].map(([model, total]) => [model, usageSince(total, before.get(model) ?? {})]));
+    return growth(totals, before);
   }
 }

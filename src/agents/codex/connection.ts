@@ -1,18 +1,22 @@
 import { isDeepStrictEqual } from "node:util";
+import { dataUrl } from "../../core/content.ts";
 import type { Connection, DriverOptions } from "../../core/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
 import type { Host } from "../../core/host.ts";
 import { type JsonObject, obj, objects, str } from "../../core/json.ts";
 import { version } from "../../core/version.ts";
+import { serveTools } from "../../tools/over-mcp.ts";
 import { UNTIMED } from "../../wire/pending.ts";
 import { RpcPeer } from "../../wire/rpc.ts";
 import { Decoder } from "./decoder.ts";
 import { turnError } from "./failures.ts";
 import { GATE_ARGS, GateServer, gateConfig } from "./gate.ts";
+import { serverConfig, toolsMissingFrom } from "./host-tools.ts";
 import type { CodexOptions } from "./options.ts";
+import { strictSchema } from "./output-schema.ts";
 import { answerRequest } from "./requests.ts";
 import { ignoredSetting, NATIVE_MODES, restrictions, sandboxPolicy, threadSettings } from "./settings.ts";
-import { openThread, reloadThread, tell, usualPermissions } from "./thread-opening.ts";
+import { openThread, reloadThread, storedThread, tell, usualPermissions } from "./thread-opening.ts";
 import { Threads } from "./threads.ts";
 import { Turns } from "./turns.ts";
 
@@ -24,7 +28,8 @@ export async function connect(options: DriverOptions<CodexOptions>, host: Host):
   const gate = new GateServer(host, threads);
   const decoder = new Decoder(info, threads, gate, host.emit);
   const rpc: RpcPeer = new RpcPeer(host.signal, {
-    onRequest: (method, params, signal) => answerRequest(method, params, { host, calls: gate.calls, signal }),
+    onRequest: (method, params, signal) =>
+      answerRequest(method, params, { host, calls: gate.calls, tools: options.tools, signal }),
     onNotification(method, params) {
       if (method === "serverRequest/resolved") rpc.withdraw(params.requestId);
       const ignored = method === "configWarning" ? ignoredSetting(str(params.summary) ?? "") : undefined;
@@ -51,8 +56,13 @@ export async function connect(options: DriverOptions<CodexOptions>, host: Host):
     rpc.request("hooks/list", { cwds: [cwd] }),
     rpc.request("getAuthStatus", {}),
   ]);
-  const settings = (): JsonObject => threadSettings(options, policy, gateConfig(hooks, endpoint));
-  const opened = await openThread(rpc, options, settings());
+  const stored = await storedThread(rpc, options);
+  const lacking = stored && options.tools.length > 0 ? await toolsMissingFrom(stored, options.tools) : [];
+  const toolServers = await serveTools(lacking, host);
+  decoder.ownServers.push(...Object.keys(toolServers));
+  const servers = { ...serverConfig(options, toolServers), ...gateConfig(hooks, endpoint) };
+  const settings = (): JsonObject => threadSettings(options, policy, servers);
+  const opened = await openThread(rpc, options, stored, settings());
 
   const threadId = str(obj(opened.thread).id);
   if (threadId === undefined) throw new ReinsError("start_failed", "Codex opened a thread without an id.");
@@ -96,7 +106,7 @@ export async function connect(options: DriverOptions<CodexOptions>, host: Host):
 
   return {
     info,
-    prompt({ text }) {
+    prompt({ text, images, outputSchema }) {
       gate.reset();
       info.model = model;
       if (policy.mode === "native" && usual === undefined) {
@@ -109,7 +119,8 @@ export async function connect(options: DriverOptions<CodexOptions>, host: Host):
         settings: { model, reasoning_effort: effort ?? opened.reasoningEffort },
       };
       return turns.run({
-        input: [{ type: "text", text }],
+        input: [{ type: "text", text }, ...images.map((image) => ({ type: "image", url: dataUrl(image) }))],
+        outputSchema: strictSchema(outputSchema),
         ...permissions(),
         model,
         effort,
@@ -117,6 +128,7 @@ export async function connect(options: DriverOptions<CodexOptions>, host: Host):
         collaborationMode: hasPlanned ? mode : undefined,
       });
     },
+    steer: (text) => turns.steer(text),
     interrupt: () => turns.interrupt(),
     control: (method, params) => rpc.call(method, params),
     async setModel(next) {

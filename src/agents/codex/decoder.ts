@@ -36,6 +36,8 @@ export class Decoder {
   context: ContextUsage = {};
   /** When the plan's exhausted window opens again. */
   retryAt: Date | undefined;
+  /** The MCP servers that are part of reins, and no news to the caller. */
+  readonly ownServers = [GATE_SERVER];
   readonly #info: Connection["info"];
   readonly #threads: Threads;
   readonly #gate: GateServer;
@@ -188,7 +190,7 @@ export class Decoder {
 
   #server(params: JsonObject, thread: Thread): void {
     const name = str(params.name) ?? "";
-    if (name === GATE_SERVER || thread.parentCallId !== undefined) return;
+    if (this.ownServers.includes(name) || thread.parentCallId !== undefined) return;
     const status = lookUp(SERVER_STATES, params.status) ?? "pending";
     const isNews = this.#started && status === "failed" && this.#servers.get(name) !== status;
     this.#servers.set(name, status);

@@ -14,6 +14,7 @@ export const driver: Driver<CodexOptions> = {
     dialogs: "It has none beyond approvals and questions.",
   }),
   tools: TOOLS,
+  hasDirectTools: true,
   nestingVariables: /^CODEX_(THREAD_ID|SESSION_ID|CI|INTERNAL_ORIGINATOR_OVERRIDE)$/,
   nativeSchema,
   open: connect,

@@ -2,15 +2,14 @@ import { ReinsError } from "../../core/errors.ts";
 import type { Endpoint, EndpointRequest, Host } from "../../core/host.ts";
 import { isObject, type JsonObject, obj, objects, str } from "../../core/json.ts";
 import type { NativeCall } from "../../core/tool-table.ts";
-import { version } from "../../core/version.ts";
 import { type Deferred, deferred, settlesWithin } from "../../core/waiting.ts";
-import { METHOD_NOT_FOUND } from "../../wire/rpc.ts";
+import { McpToolServer } from "../../wire/mcp-server.ts";
 import type { Threads } from "./threads.ts";
 import { TOOLS } from "./tools.ts";
 
 export const GATE_SERVER = "reins_gate";
 /** The wait for a person is bounded by `timeouts.permissionMs` alone. */
-const TIMEOUT_SECONDS = 2_000_000;
+export const TIMEOUT_SECONDS = 2_000_000;
 const CATCH_UP_MS = 250;
 
 const placeholder = (name: string): string => `"\${${name}}"`;
@@ -49,6 +48,12 @@ export class GateServer {
   readonly #host: Host;
   readonly #threads: Threads;
   readonly #announced = new Map<string, Deferred<void>>();
+  readonly #server = new McpToolServer(GATE_SERVER, {
+    list: [],
+    call: async (params, signal) => ({
+      content: [{ type: "text", text: JSON.stringify(await this.#decide(params, signal)) }],
+    }),
+  });
 
   constructor(host: Host, threads: Threads) {
     this.#host = host;
@@ -65,21 +70,8 @@ export class GateServer {
     this.#announced.clear();
   }
 
-  async handle({ body, signal }: EndpointRequest): Promise<unknown> {
-    const { id, method } = body;
-    const params = obj(body.params);
-    const reply = (result: JsonObject): JsonObject => ({ jsonrpc: "2.0", id, result });
-    if (id === undefined) return undefined;
-    if (method === "tools/call")
-      return reply({ content: [{ type: "text", text: JSON.stringify(await this.#decide(params, signal)) }] });
-    if (method === "tools/list") return reply({ tools: [] });
-    if (method !== "initialize")
-      return { jsonrpc: "2.0", id, error: { code: METHOD_NOT_FOUND, message: "Method not found" } };
-    return reply({
-      protocolVersion: params.protocolVersion,
-      capabilities: { tools: {} },
-      serverInfo: { name: "reins", version },
-    });
+  handle({ body, signal }: EndpointRequest): Promise<unknown> {
+    return this.#server.answer(body, signal);
   }
 
   async #decide(params: JsonObject, signal: AbortSignal): Promise<JsonObject> {

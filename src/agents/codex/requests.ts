@@ -3,11 +3,14 @@ import type { Host } from "../../core/host.ts";
 import { isObject, type JsonObject, obj, objects, str, strings } from "../../core/json.ts";
 import { readQuestion } from "../../core/questions.ts";
 import type { NativeCall } from "../../core/tool-table.ts";
+import type { ToolOffer } from "../../core/tools.ts";
+import { callTool } from "./host-tools.ts";
 
 interface Context {
   host: Host;
   /** The calls that passed the hook, by id. */
   calls: ReadonlyMap<string, NativeCall>;
+  tools: readonly ToolOffer[];
   signal: AbortSignal;
 }
 
@@ -19,6 +22,8 @@ export function answerRequest(method: string, params: JsonObject, context: Conte
       return approveItem(method, params, context);
     case "item/permissions/requestApproval":
       return approveWiderSandbox(params, context);
+    case "item/tool/call":
+      return callTool(params, context.tools, context.host, context.signal);
     case "item/tool/requestUserInput":
       return askUser(params, context);
     case "mcpServer/elicitation/request":
@@ -29,10 +34,10 @@ export function answerRequest(method: string, params: JsonObject, context: Conte
   }
 }
 
-async function approveItem(method: string, params: JsonObject, { host, calls, signal }: Context): Promise<JsonObject> {
+async function approveItem(method: string, params: JsonObject, context: Context): Promise<JsonObject> {
   const callId = str(params.itemId) ?? "";
   const nativeTool = method.includes("fileChange") ? "apply_patch" : "Bash";
-  const call = calls.get(callId) ?? {
+  const call = context.calls.get(callId) ?? {
     callId,
     nativeTool,
     nativeInput: { command: params.command },
@@ -41,7 +46,7 @@ async function approveItem(method: string, params: JsonObject, { host, calls, si
   const prefix = strings(params.proposedExecpolicyAmendment);
   const suggestions =
     prefix.length > 0 && prefix.every((word) => /^[\w./=-]+$/.test(word)) ? [`bash(${prefix.join(" ")} *)`] : [];
-  return { decision: (await approves(call, { host, calls, signal }, suggestions)) ? "accept" : "decline" };
+  return { decision: (await approves(call, context, suggestions)) ? "accept" : "decline" };
 }
 
 /** An approval has no field for changed input, so only input that the hook has already changed can run. */

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../core/json.ts";
+import { type JsonObject, objects, str } from "../../core/json.ts";
 import type { ModelCalls, ModelRequest, ScriptedAgent } from "../../core/scripted.ts";
 
 /** Models in code mode have one JavaScript tool, and call the others from inside it. */
@@ -67,6 +67,10 @@ enabled = false
   // Codex has no tool for reading text.
   read: (path, request) => scripted.shell(`cat -- '${path.replaceAll("'", "'\\''")}'`, request),
   mcp: (server, name, input) => ({ namespace: `mcp__${server}`, name, input }),
+  named(name, input, request) {
+    const group = objects(request.body.tools).find(({ tools }) => objects(tools).some((tool) => tool.name === name));
+    return group === undefined ? call(name, input, request) : { namespace: str(group.name), name, input };
+  },
   subagent,
   question: (question, labels) => {
     const options = labels.map((label) => ({ label, description: label }));

@@ -41,7 +41,11 @@ export function restrictions(policy: PolicyView): JsonObject {
 }
 
 /** What every start, resume and fork must state, since Codex forgets it. */
-export function threadSettings(options: DriverOptions<CodexOptions>, policy: PolicyView, gate: JsonObject): JsonObject {
+export function threadSettings(
+  options: DriverOptions<CodexOptions>,
+  policy: PolicyView,
+  servers: JsonObject,
+): JsonObject {
   const { cwd, native } = options;
   const followsUser = policy.mode === "native" && native.sandbox === undefined;
   return {
@@ -56,7 +60,7 @@ export function threadSettings(options: DriverOptions<CodexOptions>, policy: Pol
       ...native.config,
       ...(!options.trustProject && { projects: distrust(cwd) }),
       ...restrictions(policy),
-      ...gate,
+      ...servers,
     },
   };
 }

@@ -3,25 +3,36 @@ import { sessionNotFound } from "../../core/failures.ts";
 import { type JsonObject, obj, objects, str } from "../../core/json.ts";
 import { RequestError, UNTIMED } from "../../wire/pending.ts";
 import type { RpcPeer } from "../../wire/rpc.ts";
+import { dynamicTools } from "./host-tools.ts";
 
 const NOT_FOUND = /no rollout found|invalid (thread|session) id|thread not (found|loaded)/i;
 
-/** Starts, resumes or forks the session's thread, and returns Codex's reply. */
-export async function openThread(rpc: RpcPeer, options: DriverOptions, settings: JsonObject): Promise<JsonObject> {
-  const { history, cwd } = options;
-  if (history === undefined) return rpc.request("thread/start", { ...settings, model: options.model }, UNTIMED);
+/** Codex's record of the thread to resume or fork, if one was asked for. */
+export async function storedThread(rpc: RpcPeer, { history, cwd }: DriverOptions): Promise<JsonObject | undefined> {
+  if (history === undefined) return undefined;
   const threadId = history.id ?? (await latestThread(rpc, cwd));
   if (threadId === undefined) throw sessionNotFound(undefined, cwd);
   try {
-    // A fork would otherwise fall back to the default model.
-    const model =
-      options.model ??
-      (history.fork ? str(obj((await rpc.request("thread/read", { threadId })).thread).model) : undefined);
-    const params = { ...settings, threadId, model, excludeTurns: true };
-    return await rpc.request(history.fork ? "thread/fork" : "thread/resume", params, UNTIMED);
+    return obj((await rpc.request("thread/read", { threadId })).thread);
   } catch (error) {
     throw error instanceof RequestError && NOT_FOUND.test(error.message) ? sessionNotFound(threadId, cwd) : error;
   }
+}
+
+/** Starts, resumes or forks the session's thread, and returns Codex's reply. */
+export function openThread(
+  rpc: RpcPeer,
+  { model, history, tools, capped }: DriverOptions,
+  stored: JsonObject | undefined,
+  settings: JsonObject,
+): Promise<JsonObject> {
+  const params = { ...settings, model, experimentalRawEvents: capped || undefined };
+  if (stored === undefined)
+    return rpc.request("thread/start", { ...params, dynamicTools: dynamicTools(tools) }, UNTIMED);
+  const again = { ...params, threadId: stored.id, excludeTurns: true };
+  if (!history?.fork) return rpc.request("thread/resume", again, UNTIMED);
+  // A fork would otherwise fall back to the default model.
+  return rpc.request("thread/fork", { ...again, model: model ?? str(stored.model) }, UNTIMED);
 }
 
 async function latestThread(rpc: RpcPeer, cwd: string): Promise<string | undefined> {

@@ -1,7 +1,7 @@
 import type { ReinsError } from "../../core/errors.ts";
 import { type JsonObject, obj, objects, str } from "../../core/json.ts";
 import { type Deferred, deferred } from "../../core/waiting.ts";
-import { UNTIMED } from "../../wire/pending.ts";
+import { RequestError, UNTIMED } from "../../wire/pending.ts";
 import type { RpcPeer } from "../../wire/rpc.ts";
 import type { Thread, Threads } from "./threads.ts";
 
@@ -10,6 +10,7 @@ interface OpenTurn {
   /** How the session's own thread ended it. */
   ending?: "completed" | "interrupted" | ReinsError;
   stopping: boolean;
+  started: Deferred<void>;
 }
 
 /** Starts and stops turns. One is over when the session's thread and every subagent's have finished. */
@@ -30,13 +31,28 @@ export class Turns {
   }
 
   async run(params: JsonObject): Promise<"completed" | "interrupted"> {
-    const turn: OpenTurn = { done: deferred(), stopping: false };
+    const turn: OpenTurn = { done: deferred(), stopping: false, started: deferred() };
     this.#turn = turn;
     try {
       await this.#rpc.request("turn/start", { ...params, threadId: this.#threads.mainId }, UNTIMED);
       return await turn.done.promise;
     } finally {
+      turn.started.resolve();
       this.#turn = undefined;
+    }
+  }
+
+  async steer(text: string): Promise<boolean> {
+    await this.#turn?.started.promise;
+    const { id: threadId, turnId: expectedTurnId } = this.#threads.get();
+    if (expectedTurnId === undefined) return false;
+    try {
+      await this.#rpc.request("turn/steer", { threadId, expectedTurnId, input: [{ type: "text", text }] });
+      return true;
+    } catch (error) {
+      // The turn has just ended, or is at a step that takes no input.
+      if (error instanceof RequestError) return false;
+      throw error;
     }
   }
 
@@ -45,6 +61,7 @@ export class Turns {
     const turn = this.#turn;
     if (turn === undefined) return;
     const thread = this.#threads.get(str(params.threadId));
+    if (method === "turn/started" && thread.id === this.#threads.mainId) turn.started.resolve();
     // A turn can only be interrupted once it has started.
     if (method === "turn/started" && turn.stopping) this.#stop(thread);
     if (method === "thread/closed") Object.assign(thread, { turnId: undefined, expected: false });

@@ -1,14 +1,15 @@
 import type { Connection, DriverOptions } from "../../core/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import { providerError, sessionNotFound } from "../../core/failures.ts";
+import { imagesUnseen, providerError, sessionNotFound } from "../../core/failures.ts";
 import type { Host } from "../../core/host.ts";
-import { type JsonObject, num, obj, objects, parseObject, str } from "../../core/json.ts";
+import { type JsonObject, num, obj, objects, parseObject, str, strings } from "../../core/json.ts";
 import { PendingRequests, RequestError, UNTIMED } from "../../wire/pending.ts";
 import { toArgs } from "./args.ts";
 import { Changes } from "./changes.ts";
 import { Decoder } from "./decoder.ts";
 import { NAMES } from "./names.ts";
 import { answerRequest } from "./requests.ts";
+import { setUpFor } from "./set-up.ts";
 import { type Command, Turns } from "./turns.ts";
 import { mcpServers } from "./user-files.ts";
 
@@ -18,7 +19,8 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
   const { cwd, history } = options;
   const places = { cwd, home: options.home };
   const servers = mcpServers(options, places);
-  const around = { ...places, servers: Object.keys({ ...servers.user, ...servers.project }) };
+  const stored = Object.keys({ ...servers.user, ...servers.project });
+  const around = { ...places, servers: [...stored, ...Object.keys(options.mcpServers)] };
   const changes = new Changes();
   const decoder = new Decoder(host.emit, around, changes);
   const pending = new PendingRequests(host.signal);
@@ -46,8 +48,7 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
     decoder.decode(frame);
   }
 
-  // The caller's own arguments may choose the tools, and are then left to do so.
-  const env = { [NAMES.restoreTools]: history && options.args.length === 0 ? "1" : undefined };
+  const env = { [NAMES.setUp]: await host.privateFile("set-up.json", JSON.stringify(setUpFor(options, stored))) };
   const send = await host.launch({ args: await toArgs(options, host, places), env, onFrame });
 
   let state = await command("get_state", {}, UNTIMED);
@@ -76,7 +77,7 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
     type: "session_started",
     ...info,
     // They connect in the background, and one that fails shows as a warning.
-    mcpServers: Object.entries(servers.user).map(([name, server]) => ({
+    mcpServers: Object.entries({ ...servers.user, ...options.mcpServers }).map(([name, server]) => ({
       name,
       status: obj(server).enabled === false ? "disabled" : "pending",
     })),
@@ -84,10 +85,24 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
   });
 
   const models = async (): Promise<JsonObject[]> => objects((await command("get_available_models")).models);
+  async function findModel(name: string): Promise<JsonObject | undefined> {
+    const all = await models();
+    return all.find((one) => nameOf(one) === name) ?? all.find(({ id }) => id === name);
+  }
+  let current = obj(state.model);
+
   return {
     info,
     ready: () => turns.ready(),
-    prompt: (prompt) => turns.run(prompt),
+    async prompt(prompt) {
+      if (prompt.images.length > 0 && !strings(current.input).includes("image")) throw imagesUnseen(info.model);
+      return turns.run(prompt);
+    },
+    steer: (text) => turns.steer(text),
+    async reportsCost(name) {
+      const { input, output } = obj((name === info.model ? current : await findModel(name))?.cost);
+      return Boolean(input || output);
+    },
     interrupt: () => turns.interrupt(),
     async control(method, params) {
       if (method === "bash" || method === "extension_ui_response") {
@@ -96,11 +111,10 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
       return command(method, params);
     },
     async setModel(name) {
-      const all = await models();
-      const model = all.find((one) => nameOf(one) === name) ?? all.find(({ id }) => id === name);
+      const model = await findModel(name);
       if (model === undefined) throw providerError({ code: "model_not_found", message: `Pi has no model "${name}"` });
       await command("set_model", { provider: model.provider, modelId: model.id });
-      info.model = nameOf(model);
+      [current, info.model] = [model, nameOf(model)];
       await settleThinking(options, command, host);
     },
     async contextUsage() {

@@ -15,6 +15,7 @@ export const driver: Driver = {
     elicitations: "Its MCP client does not take them.",
   }),
   tools: TOOLS,
+  hasDirectTools: true,
   nestingVariables: /^PI_(CODING_AGENT|SESSION_ID|SESSION_FILE|PROVIDER|MODEL|REASONING_LEVEL)$/,
   explainExit,
   open: connect,

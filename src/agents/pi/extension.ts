@@ -1,5 +1,5 @@
 // Runs inside Pi, so it imports nothing of reins. It reaches the driver through Pi's own dialogs.
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 /** The names that both ends use. The driver checks its copy against this type. */
@@ -7,19 +7,32 @@ export interface Names {
   gate: "reins:gate";
   hello: "reins:hello";
   literal: "reins-literal";
-  restoreTools: "REINS_PI_RESTORE_TOOLS";
+  tool: "reins:tool";
+  budget: "reins:budget";
+  setUp: "REINS_PI_SET_UP";
+}
+
+/** What the driver leaves in a private file. */
+export interface SetUp {
+  restoreTools: boolean;
+  capped: boolean;
+  tools: readonly { name: string; directName: string; description: string; inputSchema: object }[];
+  servers: Record<string, object>;
 }
 
 const NAMES: Names = {
   gate: "reins:gate",
   hello: "reins:hello",
   literal: "reins-literal",
-  restoreTools: "REINS_PI_RESTORE_TOOLS",
+  tool: "reins:tool",
+  budget: "reins:budget",
+  setUp: "REINS_PI_SET_UP",
 };
 const DEFAULT_TOOLS = ["read", "bash", "edit", "write"];
 
 interface Context {
   signal?: AbortSignal;
+  abort(): void;
   model?: { provider: string };
   modelRegistry: { getProviderAuthStatus(provider: string): { source?: string } };
   ui: {
@@ -36,17 +49,67 @@ interface ToolCall {
   input: Record<string, unknown>;
 }
 
+interface Tool {
+  name: string;
+  label: string;
+  description: string;
+  parameters: object;
+  execute(
+    id: string,
+    input: unknown,
+    signal: AbortSignal | undefined,
+    onUpdate: unknown,
+    context: Context,
+  ): Promise<object>;
+}
+
 interface Pi {
+  on(event: "turn_start", handler: (event: unknown, context: Context) => Promise<void>): void;
   on(event: "session_start", handler: (event: unknown, context: Context) => void): void;
   on(event: "tool_call", handler: (call: ToolCall, context: Context) => Promise<object | undefined>): void;
   registerCommand(name: string, command: { description: string; handler(args: string): Promise<void> }): void;
-  sendUserMessage(text: string): void;
+  registerTool(tool: Tool): void;
+  registerMcpServer(name: string, config: object): void;
+  sendUserMessage(content: unknown): void;
   getSettings(): { defaultTools?: string[] };
   getActiveTools(): string[];
   setActiveTools(names: string[]): void;
 }
 
+/** The file holds secrets, so it is gone before any command runs. Pi loads this module afresh for each session. */
+function takeSetUp(): SetUp {
+  const kept = globalThis as { [NAMES.setUp]?: SetUp };
+  const path = process.env[NAMES.setUp] ?? "";
+  const setUp: SetUp = kept[NAMES.setUp] ?? JSON.parse(readFileSync(path, "utf8"));
+  kept[NAMES.setUp] = setUp;
+  delete process.env[NAMES.setUp];
+  if (path !== "") rmSync(path);
+  return setUp;
+}
+
 export default function reins(pi: Pi): void {
+  const { restoreTools, capped, tools, servers } = takeSetUp();
+  for (const [name, config] of Object.entries(servers)) pi.registerMcpServer(name, config);
+  for (const { name, directName, description, inputSchema } of tools) {
+    pi.registerTool({
+      name: directName,
+      label: name,
+      description,
+      parameters: inputSchema,
+      async execute(_id, input, signal, _onUpdate, { ui }) {
+        const answer = await ui.input(NAMES.tool, JSON.stringify({ name, input }), { signal });
+        const reply: { content?: { text?: string }[]; isError?: boolean } = JSON.parse(answer ?? "{}");
+        if (reply.isError !== false) throw new Error(reply.content?.[0]?.text ?? "The call was interrupted.");
+        return { content: reply.content, details: {} };
+      },
+    });
+  }
+  if (capped) {
+    pi.on("turn_start", async (_event, context) => {
+      if ((await context.ui.input(NAMES.budget, "", { signal: context.signal })) !== "true") context.abort();
+    });
+  }
+
   pi.on("tool_call", async (call, { ui, signal }) => {
     const answer = await ui.input(NAMES.gate, JSON.stringify(call), { signal });
     const verdict: { allow?: boolean; reason?: string; input?: object } = JSON.parse(answer ?? "{}");
@@ -59,13 +122,13 @@ export default function reins(pi: Pi): void {
 
   // Pi's `prompt` always expands a leading slash, and a message from an extension never does.
   pi.registerCommand(NAMES.literal, {
-    description: "Sends a JSON string as a prompt",
+    description: "Sends JSON content as a prompt",
     handler: async (text) => pi.sendUserMessage(JSON.parse(text)),
   });
 
   pi.on("session_start", (_event, { ui, model, modelRegistry }) => {
     // A resumed session keeps off the tools that an earlier policy excluded (seen in 1.10.0).
-    if (process.env[NAMES.restoreTools] && pi.getSettings().defaultTools === undefined) {
+    if (restoreTools && pi.getSettings().defaultTools === undefined) {
       pi.setActiveTools([...new Set([...DEFAULT_TOOLS, ...pi.getActiveTools()])]);
     }
     const credentialSource = model && modelRegistry.getProviderAuthStatus(model.provider).source;

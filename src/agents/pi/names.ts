@@ -5,5 +5,7 @@ export const NAMES: Names = {
   gate: "reins:gate",
   hello: "reins:hello",
   literal: "reins-literal",
-  restoreTools: "REINS_PI_RESTORE_TOOLS",
+  tool: "reins:tool",
+  budget: "reins:budget",
+  setUp: "REINS_PI_SET_UP",
 };

@@ -23,6 +23,13 @@ export function answerRequest(frame: JsonObject, context: RequestContext): Promi
       .catch((error: unknown) => ({ reason: `This call could not be checked, so it is denied: ${messageOf(error)}` }))
       .then((verdict) => ({ value: JSON.stringify(verdict) }));
   }
+  if (kind === "input" && frame.title === NAMES.tool) {
+    const { name, input } = parseObject(str(frame.placeholder) ?? "") ?? {};
+    return context.host.callTool(String(name), input).then((reply) => ({ value: JSON.stringify(reply) }));
+  }
+  if (kind === "input" && frame.title === NAMES.budget) {
+    return context.host.mayCallModel().then((may) => ({ value: String(may) }));
+  }
   if (!DIALOGS.includes(kind)) return undefined;
   return context.host.showDialog({ kind, payload }).then((answer) => {
     if (answer.action === "cancel") return { cancelled: true };

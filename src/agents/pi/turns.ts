@@ -1,7 +1,7 @@
 import type { Prompt } from "../../core/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
 import { providerError } from "../../core/failures.ts";
-import { type JsonObject, obj, str } from "../../core/json.ts";
+import { type JsonObject, obj, str, strings } from "../../core/json.ts";
 import { type Deferred, deferred } from "../../core/waiting.ts";
 import { RequestError, UNTIMED } from "../../wire/pending.ts";
 import { failureOf, NO_LOGIN } from "./failures.ts";
@@ -14,6 +14,9 @@ interface OpenTurn {
   done: Deferred<"completed" | "interrupted">;
   begun: boolean;
   stopping: boolean;
+  /** The requests that added text to it. */
+  steering: Promise<unknown>[];
+  settled?: true;
   lastMessage?: JsonObject;
 }
 
@@ -32,13 +35,39 @@ export class Turns {
     await this.#working?.promise;
   }
 
-  async run({ text, expand }: Prompt): Promise<"completed" | "interrupted"> {
-    const turn: OpenTurn = { done: deferred(), begun: false, stopping: false };
+  async run(prompt: Prompt): Promise<"completed" | "interrupted"> {
+    const turn: OpenTurn = { done: deferred(), begun: false, stopping: false, steering: [] };
     this.#turn = turn;
+    const ending = await this.#runOnce(turn, prompt).catch(async (error: unknown) => {
+      await this.#takeUnread(turn);
+      throw error;
+    });
+    const unread = await this.#takeUnread(turn);
+    if (ending === "interrupted" || unread.length === 0) return ending;
+    return turn.stopping
+      ? "interrupted"
+      : this.run({ ...prompt, text: unread.join("\n\n"), images: [], expand: false });
+  }
+
+  async steer(text: string): Promise<boolean> {
+    const turn = this.#turn;
+    if (turn === undefined || turn.settled) return false;
+    // A space keeps Pi from taking it for a command.
+    const queued = this.#command("steer", { message: text.startsWith("/") ? ` ${text}` : text });
+    turn.steering.push(queued);
+    await queued;
+    return true;
+  }
+
+  async #runOnce(turn: OpenTurn, { text, expand, images }: Prompt): Promise<"completed" | "interrupted"> {
     const wrapped = !expand && text.startsWith("/");
-    const message = wrapped ? `/${NAMES.literal} ${JSON.stringify(text)}` : text;
+    const literal = `/${NAMES.literal} ${JSON.stringify([{ type: "text", text }, ...images])}`;
     try {
-      const { disposition } = await this.#command("prompt", { message }, UNTIMED);
+      const { disposition } = await this.#command(
+        "prompt",
+        wrapped ? { message: literal } : { message: text, images },
+        UNTIMED,
+      );
       if (disposition === "handled" && !wrapped) {
         // An extension took the prompt, and may not have started a run.
         const { isStreaming } = await this.#command("get_state");
@@ -47,6 +76,16 @@ export class Turns {
       return await turn.done.promise;
     } catch (error) {
       throw error instanceof RequestError ? refusal(error.message) : error;
+    }
+  }
+
+  /** Ends the run. Text that was added as it settled is still in Pi's queue, where it would wait for the next prompt. */
+  async #takeUnread(turn: OpenTurn): Promise<string[]> {
+    turn.settled = true;
+    try {
+      if (turn.steering.length === 0) return [];
+      await Promise.allSettled(turn.steering);
+      return strings((await this.#command("clear_queue")).steering);
     } finally {
       this.#turn = undefined;
     }

@@ -1,0 +1,66 @@
+import { createReadStream } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
+import { dataUrl } from "../../core/content.ts";
+import type { DriverOptions } from "../../core/driver.ts";
+import type { Host } from "../../core/host.ts";
+import { type JsonObject, obj, objects, parseObject, str } from "../../core/json.ts";
+import type { HttpServer, StdioServer } from "../../core/mcp.ts";
+import type { ToolOffer } from "../../core/tools.ts";
+import { lines } from "../../wire/framing.ts";
+import { TIMEOUT_SECONDS } from "./gate.ts";
+
+function specOf({ directName, description, inputSchema }: ToolOffer): JsonObject {
+  return { name: directName, description, inputSchema };
+}
+
+/** The in-process tools as `thread/start` takes them. */
+export function dynamicTools(tools: readonly ToolOffer[]): JsonObject[] | undefined {
+  return tools.length === 0 ? undefined : tools.map((tool) => ({ type: "function", ...specOf(tool) }));
+}
+
+/** A stored thread keeps the tools that it began with, and takes no others (seen in 0.177.3). These must go by MCP. */
+export async function toolsMissingFrom(thread: JsonObject, tools: readonly ToolOffer[]): Promise<ToolOffer[]> {
+  const header = await firstRecord(str(thread.path) ?? "").catch(() => undefined);
+  const stored = objects(obj(header?.payload).dynamic_tools).map(({ name, description, inputSchema }) => {
+    return { name, description, inputSchema };
+  });
+  return tools.filter((tool) => !stored.some((one) => isDeepStrictEqual(one, specOf(tool))));
+}
+
+async function firstRecord(path: string): Promise<JsonObject | undefined> {
+  const found: string[] = [];
+  const splitter = lines.split({ onText: (line) => found.push(line), onTooLong() {} });
+  for await (const chunk of createReadStream(path)) {
+    splitter.push(chunk);
+    if (found.length > 0) break;
+  }
+  return parseObject(found[0] ?? "");
+}
+
+/** The thread's settings for the session's MCP servers, and for those that carry in-process tools. */
+export function serverConfig({ mcpServers, cwd }: DriverOptions, own: Record<string, HttpServer>): JsonObject {
+  const entry = (server: StdioServer | HttpServer): JsonObject =>
+    server.type === "http"
+      ? { url: server.url, http_headers: server.headers, enabled: true }
+      : { command: server.command, args: server.args, env: server.env, cwd, enabled: true };
+  const patient = { required: true, tool_timeout_sec: TIMEOUT_SECONDS, default_tools_approval_mode: "approve" };
+  return Object.fromEntries([
+    ...Object.entries(mcpServers).map(([name, server]) => [`mcp_servers.${name}`, entry(server)]),
+    ...Object.entries(own).map(([name, server]) => [`mcp_servers.${name}`, { ...entry(server), ...patient }]),
+  ]);
+}
+
+/** Answers `item/tool/call`. */
+export async function callTool(
+  params: JsonObject,
+  tools: readonly ToolOffer[],
+  host: Host,
+  signal: AbortSignal,
+): Promise<JsonObject> {
+  const name = tools.find(({ directName }) => directName === params.tool)?.name ?? String(params.tool);
+  const { content, isError } = await host.callTool(name, params.arguments, signal);
+  const contentItems = content.map((part) =>
+    part.type === "text" ? { type: "inputText", text: part.text } : { type: "inputImage", imageUrl: dataUrl(part) },
+  );
+  return { success: !isError, contentItems };
+}
