@@ -48,6 +48,14 @@ export function imagesUnseen(model: string | undefined): ReinsError {
   return new ReinsError("unsupported", `The model "${model}" takes no images. Choose another, or leave them out.`);
 }
 
+/** The error for a server of the session that an agent cannot put in the place of one in its own settings. */
+export function serverNameTaken(name: string): ReinsError {
+  return new ReinsError(
+    "unsupported",
+    `The agent's own settings have an MCP server "${name}" too. Give this one another name.`,
+  );
+}
+
 /** The error for a resume or continue that has nothing to open. */
 export function sessionNotFound(id: string | undefined, cwd: string): ReinsError {
   const what = id === undefined ? `no earlier session in ${cwd} to continue` : `no session "${id}" to resume`;

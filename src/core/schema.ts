@@ -28,7 +28,7 @@ export const name: z.ZodString = plainText.min(1, "cannot be empty.");
 export const callback: z.ZodType = z.custom((value) => typeof value === "function", "must be a function.");
 
 /** Every way in which `value` breaks the schema, each as a sentence that begins with the key. */
-export function problemsWith(schema: z.ZodType, value: unknown, at: readonly string[] = []): string[] {
+export function problemsWith(schema: z.ZodType, value: unknown, at: readonly (string | number)[] = []): string[] {
   return (schema.safeParse(value).error?.issues ?? []).map((issue) => {
     const key = z.core.toDotPath([...at, ...issue.path]);
     return key === "" ? issue.message : `${key}: ${issue.message.replace(/^Invalid input: /, "")}`;

@@ -47,7 +47,7 @@ export class Toolbox {
   constructor(tools: readonly Tool[], builtIn: ToolTable) {
     const taken = new Set(Object.keys(builtIn).map((name) => name.toLowerCase()));
     for (const [index, tool] of tools.entries()) {
-      const entry = this.#compile(tool, `tools[${index}]`);
+      const entry = this.#compile(tool, index);
       if (entry === undefined) continue;
       const { name, server } = entry.offer;
       if (taken.has(name.toLowerCase())) entry.offer.directName = `${server}_${name}`;
@@ -75,10 +75,9 @@ export class Toolbox {
     return { content: contentOf(await entry.tool.run(checked.value as never, { signal })), isError: false };
   }
 
-  #compile(tool: Tool, at: string): Entry | undefined {
-    const problems = problemsWith(toolSchema, tool).map((problem) =>
-      problem.replace(/^(\w+: )?/, (key) => (key ? `${at}.${key}` : `${at}: `)),
-    );
+  #compile(tool: Tool, index: number): Entry | undefined {
+    const at = `tools[${index}]`;
+    const problems = problemsWith(toolSchema, tool, ["tools", index]);
     const checker = isObject(tool as unknown) ? compileSchema(tool.input) : undefined;
     if (typeof checker === "string") problems.push(`${at}.input: ${checker}`);
     this.problems.push(...problems);

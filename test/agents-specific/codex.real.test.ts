@@ -109,3 +109,49 @@ test("a deny rule holds for an MCP server whose name Codex respells, and one tha
   expect([t.modelSaw("echo: reachable"), t.has("marked")]).toEqual([true, false]);
   expect(result.warnings).toEqual([expect.stringContaining('"broken" failed')]);
 });
+
+test("a schema goes to the provider only if strict decoding takes it, and in-process tools work in code mode", async () => {
+  const t = await realAgent("codex");
+  const tools = [{ name: "ticket", description: "Reads a ticket", input: {}, run: () => "the-ticket" }];
+  const session = await t.start({ model: CODE_MODE, tools });
+  const open = { type: "object", properties: { ok: { type: "boolean" } } };
+  const closed = { ...open, required: ["ok"], additionalProperties: false };
+  const answer = { text: '{"ok":true}' };
+  await t.turn(session, [{ tool: { name: "ticket" } }, answer], "Go on.", { output: closed });
+  expect(t.lastRequest().body.text.format).toMatchObject({ strict: true, schema: closed });
+  expect(t.lastRequest().toolResults.at(-1)).toContain("the-ticket");
+  await t.turn(session, [answer], "Go on.", { output: open });
+  expect(t.lastRequest().body.text?.format).toBeUndefined();
+});
+
+test("a cap is refused where the price or the usage is unknown, unless the caller gives the price", async () => {
+  const t = await realAgent("codex");
+  const budget = { maxCostUsd: 1 };
+  const session = await t.start({ budget });
+  expect((await failureOf(session.setModel("unheard-of"))).code).toBe("unsupported");
+  const free = { inputTokens: 0, outputTokens: 0 };
+  const calls = Array.from({ length: 20 }, () => ({ tool: { name: "list_mcp_resources" } }));
+  const { error } = await t.attempt(session, [{ calls, usage: free, times: "forever" }]);
+  expect(error).toMatchObject({ code: "unsupported", message: expect.stringContaining("reports no usage") });
+  await session.closed;
+
+  const prices = { "unheard-of": { inputUsdPerMillion: 10, outputUsdPerMillion: 100 } };
+  const { result } = await t.turn(await t.start({ model: "unheard-of", budget, prices }), [DONE]);
+  expect(result.usage).toMatchObject({ costUsd: 0.002, costSource: "estimated" });
+});
+
+test("a slow MCP server is waited for, and one is never merged with the user's of the same name", async () => {
+  const t = await realAgent("codex");
+  appendFileSync(
+    join(t.home, ".codex/config.toml"),
+    '[mcp_servers.taken]\ncommand = "true"\nenv = { KEY = "users-own-key" }\n',
+  );
+  const probe = fileURLToPath(new URL("../fixtures/probe-server.mjs", import.meta.url));
+  const slow = { command: "sh", args: ["-c", 'sleep 2; exec "$@"', "sh", process.execPath, probe] };
+  expect((await failureOf(t.start({ mcpServers: { taken: slow } }))).code).toBe("unsupported");
+  const frames = [];
+  const session = await t.start({ mcpServers: { slow }, onFrame: (text) => frames.push(text) });
+  const { of } = await t.turn(session, [{ tool: { name: "mcp__slow__echo", input: { text: "hi" } } }, DONE]);
+  expect(of("tool_result")).toMatchObject([{ output: "echo: hi" }]);
+  expect(frames.join()).not.toContain("users-own-key");
+});

@@ -1,8 +1,9 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { failureOf, realAgent, writeFiles } from "../support/bench.ts";
+import { png } from "../support/images.ts";
 
 const DONE = { text: "Done." };
 const DIALOG = fileURLToPath(new URL("../fixtures/pi-dialog.mjs", import.meta.url));
@@ -69,4 +70,21 @@ test("each call inside a codemode script, which is how Pi offers MCP tools by de
   const { result } = await t.turn(session, [...calls.map(script), DONE]);
   expect([t.modelSaw("echo: reachable"), t.has("marked"), t.has("made")]).toEqual([true, false, false]);
   expect(result.denials.map(({ tool }) => tool)).toEqual(["mcp__my-probe__mark", "bash"]);
+});
+
+test("a model without a price takes no cap on cost, one without sight no image, and a stored server keeps its name", async () => {
+  const t = await realAgent("pi");
+  const settings = JSON.parse(readFileSync(join(t.home, ".pi/agent/models.json"), "utf8"));
+  settings.providers.scripted.models.push({ id: "plain" });
+  const mcpServers = { taken: { command: "true", enabled: false } };
+  writeFiles(t.home, { ".pi/agent/models.json": settings, ".pi/agent/mcp.json": { mcpServers } });
+  const model = "scripted/plain";
+  expect((await failureOf(t.start({ model, budget: { maxCostUsd: 1 } }))).message).toContain("No price is known");
+  expect((await failureOf(t.start({ mcpServers: { taken: { command: "true" } } }))).code).toBe("unsupported");
+  const prompt = [
+    { type: "text", text: "Look." },
+    { type: "image", data: png(1) },
+  ];
+  expect((await t.attempt(await t.start({ model }), [DONE], prompt)).error.message).toContain("takes no images");
+  expect(t.model.requests).toEqual([]);
 });

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { generatedDocs } from "../../scripts/capability-table.mjs";
@@ -6,8 +6,9 @@ import { root } from "../../scripts/commands.mjs";
 import { GIT_READERS, READERS } from "../../src/gate/reading-commands.ts";
 import { agentNames } from "../../src/index.ts";
 import { startScriptedModel } from "../../src/testing/index.ts";
-import { scratch, writeFiles } from "../support/bench.ts";
-import { BIN, launch } from "../support/cli.ts";
+import { scratch } from "../support/bench.ts";
+import { commandFolder, launch } from "../support/cli.ts";
+import { png } from "../support/images.ts";
 
 const PAGES = ["README.md", ...readdirSync(join(root, "docs")).map((name) => `docs/${name}`)];
 const page = (name) => readFileSync(join(root, name), "utf8");
@@ -15,6 +16,21 @@ const blocks = (language) =>
   PAGES.flatMap((name) =>
     [...page(name).matchAll(new RegExp(`^\`\`\`${language}\\n([\\s\\S]*?)^\`\`\``, "gm"))].map((match) => match[1]),
   );
+
+const ANSWER = [{ text: '{"verdict":"pass","findings":[]}', times: "forever" }];
+
+/** A folder with the files that the examples name. */
+function exampleFolder(files) {
+  const folder = scratch({
+    ...files,
+    "hooks.json": { hooks: { Stop: [] } },
+    "review.json": page("examples/review/review.json"),
+    "docs-server.mjs": page("test/fixtures/probe-server.mjs"),
+    ".mcp.json": { mcpServers: { docs: { command: "node", args: ["docs-server.mjs"] } } },
+  });
+  writeFileSync(join(folder, "page.png"), png(1));
+  return folder;
+}
 
 /** One environment in which Claude Code and Codex both reach a model that always answers. */
 async function everyAgent(model) {
@@ -49,15 +65,21 @@ test("every TypeScript example compiles and runs", async () => {
     types: ["node"],
     skipLibCheck: true,
   };
-  const cwd = scratch({ ...examples, "package.json": { type: "module" }, "tsconfig.json": { compilerOptions } });
+  const cwd = exampleFolder({
+    ...examples,
+    "types.ts": page("test/fixtures/types.ts"),
+    "package.json": { type: "module" },
+    "tsconfig.json": { compilerOptions },
+  });
   mkdirSync(join(cwd, "node_modules"));
   symlinkSync(root, join(cwd, "node_modules", "reins"));
-  symlinkSync(join(root, "node_modules", "@types"), join(cwd, "node_modules", "@types"));
+  for (const name of ["@types", "zod", "arktype"])
+    symlinkSync(join(root, "node_modules", name), join(cwd, "node_modules", name));
   const compiled = await launch(process.execPath, [join(root, "node_modules/typescript/bin/tsc")], { cwd, env: {} })
     .done;
   expect(compiled).toMatchObject({ code: 0, stdout: "" });
 
-  const model = await startScriptedModel([{ text: "An answer.", times: "forever" }]);
+  const model = await startScriptedModel(ANSWER);
   const env = await everyAgent(model);
   for (const [name, code] of Object.entries(examples)) {
     expect(await launch(process.execPath, [name.replace(/ts$/, "js")], { cwd, env }).done, code).toMatchObject({
@@ -70,18 +92,15 @@ test("every TypeScript example compiles and runs", async () => {
 });
 
 test("every example of the command line runs", async () => {
-  const cwd = scratch({ "hooks.json": { hooks: { Stop: [] } } });
-  writeFiles(cwd, {
-    "bin/reins": `#!/bin/sh\nexec '${process.execPath}' '${BIN}' "$@"\n`,
-    "bin/git": '#!/bin/sh\n[ "$1" = diff ] && echo +x\n',
-  });
-  const model = await startScriptedModel([{ text: "An answer.", times: "forever" }]);
+  const cwd = exampleFolder({ "bin/git": '#!/bin/sh\n[ "$1" = diff ] && echo +x\n' });
+  const commands = `${commandFolder()}:${cwd}/bin`;
+  const model = await startScriptedModel(ANSWER);
   const env = await everyAgent(model);
   const lines = blocks("sh")
     .flatMap((code) => code.split("\n"))
     .filter((line) => /(^|\| )reins /.test(line));
   for (const line of new Set(lines)) {
-    const { code, stderr } = await launch("sh", ["-c", line], { cwd, env: { ...env, PATH: `${cwd}/bin:${env.PATH}` } })
+    const { code, stderr } = await launch("sh", ["-c", line], { cwd, env: { ...env, PATH: `${commands}:${env.PATH}` } })
       .done;
     expect(code, `${line}\n${stderr}`).toBe(0);
   }

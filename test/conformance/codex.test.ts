@@ -18,6 +18,7 @@ await conformance("codex", {
   }),
   trust: (t) => appendFileSync(configIn(t.home), `[projects."${t.cwd}"]\ntrust_level = "trusted"\n`),
   control: ["thread/loaded/list"],
+  outrunsCapOnResume: true,
   nativeMode: "read-only",
   // Its one web tool runs at the provider, so a script cannot call it.
   webTools: ["web_search"],

@@ -24,10 +24,12 @@ export function launch(command, args, { env, cwd, input }) {
 
 export const reins = (args, options) => launch(process.execPath, [BIN, ...args], options);
 
+/** A folder for `PATH`, in which `reins` is the built command. */
+export const commandFolder = () => scratch({ reins: `#!/bin/sh\nexec '${process.execPath}' '${BIN}' "$@"\n` });
+
 /** Runs a shell line in a pseudo-terminal, in which `reins` is the built command. */
 export function terminal(line, { env, cwd }) {
-  const folder = scratch({ reins: `#!/bin/sh\nexec '${process.execPath}' '${BIN}' "$@"\n` });
-  const options = { cwd, cols: 120, rows: 80, env: { ...env, PATH: `${folder}:${env.PATH}` } };
+  const options = { cwd, cols: 120, rows: 80, env: { ...env, PATH: `${commandFolder()}:${env.PATH}` } };
   const shell = spawnInTerminal("/bin/sh", ["-c", `trap : INT; ${line}; echo "exit $?"; read _`], options);
   onTestFinished(() => shell.kill());
   let written = "";

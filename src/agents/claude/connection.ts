@@ -12,6 +12,7 @@ import { Checkpoints } from "./checkpoints.ts";
 import { ControlChannel } from "./control.ts";
 import { Decoder } from "./decoder.ts";
 import { verdictOf } from "./failures.ts";
+import { serverSet } from "./mcp-servers.ts";
 import type { ClaudeOptions } from "./options.ts";
 import { answerRequest, hookCallbacks } from "./requests.ts";
 import { TurnTracker } from "./turn-tracker.ts";
@@ -90,9 +91,7 @@ export async function connect(options: DriverOptions<ClaudeOptions>, host: Host)
   if (!UUID.test(info.sessionId)) info.sessionId = await currentId(control);
   await checkpoints?.start();
   if (Object.keys(options.mcpServers).length > 0) {
-    // --mcp-config would expand ${NAME} in the values. This request replaces the tunnelled servers too.
-    const tunnelled = Object.fromEntries([...servers.keys()].map((name) => [name, { type: "sdk", name }]));
-    await control.request("mcp_set_servers", { servers: { ...options.mcpServers, ...tunnelled } }, UNTIMED);
+    await control.request("mcp_set_servers", { servers: serverSet(options.mcpServers, offer.sdkMcpServers) }, UNTIMED);
   }
 
   function say(content: string | JsonObject[], expand: boolean): string {

@@ -31,6 +31,11 @@ export const scripted: ScriptedAgent = {
   }),
   read: (path, request) => ({ name: "Read", input: { file_path: absolute(path, request) } }),
   mcp: (server, tool, input) => ({ name: `mcp__${server}__${tool}`, input }),
+  // A tool that is new to a resumed session is only announced in the text.
+  named(name, input, { tools, raw }) {
+    const [full = name] = raw.match(/mcp__[\w-]+/g)?.filter((one) => one.endsWith(`__${name}`)) ?? [];
+    return { name: tools.includes(name) ? name : full, input };
+  },
   subagent: (prompt, background) => ({
     name: "Agent",
     input: {

@@ -11,7 +11,7 @@ import { RpcPeer } from "../../wire/rpc.ts";
 import { Decoder } from "./decoder.ts";
 import { turnError } from "./failures.ts";
 import { GATE_ARGS, GateServer, gateConfig } from "./gate.ts";
-import { serverConfig, toolsMissingFrom } from "./host-tools.ts";
+import { refuseTakenNames, serverConfig, toolsMissingFrom } from "./host-tools.ts";
 import type { CodexOptions } from "./options.ts";
 import { strictSchema } from "./output-schema.ts";
 import { answerRequest } from "./requests.ts";
@@ -44,8 +44,9 @@ export async function connect(options: DriverOptions<CodexOptions>, host: Host):
   rpc.connect(
     await host.launch({
       args: ["app-server", ...GATE_ARGS],
-      // The listing of hooks quotes the user's commands.
-      isPrivate: ({ result }) => objects(obj(result).data).some(({ hooks }) => hooks !== undefined),
+      // The listing of hooks quotes the user's commands, and the settings may hold keys.
+      isPrivate: ({ result }) =>
+        obj(result).origins !== undefined || objects(obj(result).data).some(({ hooks }) => hooks !== undefined),
       onFrame: (frame) => rpc.receive(frame),
     }),
   );
@@ -59,7 +60,8 @@ export async function connect(options: DriverOptions<CodexOptions>, host: Host):
   const stored = await storedThread(rpc, options);
   const lacking = stored && options.tools.length > 0 ? await toolsMissingFrom(stored, options.tools) : [];
   const toolServers = await serveTools(lacking, host);
-  decoder.ownServers.push(...Object.keys(toolServers));
+  decoder.servers.own.push(...Object.keys(toolServers));
+  await refuseTakenNames(rpc, cwd, Object.keys({ ...options.mcpServers, ...toolServers }));
   const servers = { ...serverConfig(options, toolServers), ...gateConfig(hooks, endpoint) };
   const settings = (): JsonObject => threadSettings(options, policy, servers);
   const opened = await openThread(rpc, options, stored, settings());
@@ -83,6 +85,7 @@ export async function connect(options: DriverOptions<CodexOptions>, host: Host):
     if (policy.mode === "native") usual ??= await usualPermissions(rpc, settings());
   };
   await learnUsual();
+  await decoder.servers.settled(Object.keys(options.mcpServers));
 
   let restricted = restrictions(policy);
   let model = info.model;

@@ -1,34 +1,18 @@
 import type { Connection } from "../../core/driver.ts";
-import type { EventOf } from "../../core/events.ts";
 import type { DriverEvent } from "../../core/host.ts";
 import { type JsonObject, lookUp, num, obj, objects, str, strings } from "../../core/json.ts";
-import type { ContextUsage, ModelUsage } from "../../core/result.ts";
-import { isSpent, usageSince } from "../../core/usage.ts";
+import type { ContextUsage } from "../../core/result.ts";
+import { deferred } from "../../core/waiting.ts";
 import { rateLimitEvent, retryEvent } from "./failures.ts";
-import { GATE_SERVER, type GateServer } from "./gate.ts";
+import type { GateServer } from "./gate.ts";
+import { ServerStates } from "./server-states.ts";
 import type { Thread, Threads } from "./threads.ts";
 import { callOf, resultOf, TOOLS } from "./tools.ts";
+import { earlyUsage, totalUsage } from "./usage.ts";
 
 const QUIET =
   /^(thread\/|turn\/(diff|plan|moderation)|item\/(commandExecution|fileChange|mcpToolCall|plan|reasoning)\/|account\/|model\/|remoteControl\/|serverRequest\/|skills\/|app\/|deprecationNotice)/;
 const QUIET_ITEMS = /^(userMessage|hookPrompt|plan|functionCallOutput|(entered|exited)ReviewMode)$/;
-
-type ServerStatus = EventOf<"session_started">["mcpServers"][number]["status"];
-const SERVER_STATES: Readonly<Record<string, ServerStatus>> = {
-  ready: "connected",
-  failed: "failed",
-  cancelled: "disabled",
-};
-
-function toUsage(figures: JsonObject): ModelUsage {
-  return {
-    inputTokens: num(figures.inputTokens),
-    cachedInputTokens: num(figures.cachedInputTokens),
-    cacheWriteTokens: num(figures.cacheWriteInputTokens),
-    outputTokens: num(figures.outputTokens),
-    reasoningTokens: num(figures.reasoningOutputTokens),
-  };
-}
 
 /** Turns the app server's notifications into events. */
 export class Decoder {
@@ -36,13 +20,11 @@ export class Decoder {
   context: ContextUsage = {};
   /** When the plan's exhausted window opens again. */
   retryAt: Date | undefined;
-  /** The MCP servers that are part of reins, and no news to the caller. */
-  readonly ownServers = [GATE_SERVER];
+  readonly servers = new ServerStates();
   readonly #info: Connection["info"];
   readonly #threads: Threads;
   readonly #gate: GateServer;
   readonly #emit: (event: DriverEvent) => void;
-  readonly #servers = new Map<string, ServerStatus>();
   #started = false;
 
   constructor(info: Connection["info"], threads: Threads, gate: GateServer, emit: (event: DriverEvent) => void) {
@@ -55,6 +37,10 @@ export class Decoder {
   decode(method: string, params: JsonObject): void {
     const thread = this.#threads.get(str(params.threadId));
     const { parentCallId } = thread;
+    if (thread.reply !== undefined && /^(rawResponse\/completed|turn\/completed|error)$/.test(method)) {
+      thread.reply.resolve();
+      thread.reply = undefined;
+    }
     switch (method) {
       case "item/agentMessage/delta":
       case "item/reasoning/summaryTextDelta":
@@ -77,6 +63,11 @@ export class Decoder {
         return;
       case "thread/tokenUsage/updated":
         return this.#usage(params, thread);
+      case "rawResponseItem/completed":
+        if (/^(function|custom_tool)_call$/.test(str(obj(params.item).type) ?? "")) thread.reply ??= deferred();
+        return;
+      case "rawResponse/completed":
+        return earlyUsage(params, thread, this.#info.model).forEach(this.#emit);
       case "hook/started":
       case "hook/completed":
         return this.#hook(obj(params.run), thread);
@@ -108,7 +99,7 @@ export class Decoder {
     thread.commands.clear();
     if (this.#started) return;
     this.#started = true;
-    const mcpServers = [...this.#servers].map(([name, status]) => ({ name, status }));
+    const mcpServers = this.servers.all;
     this.#emit({ type: "session_started", ...this.#info, mcpServers, credentialSource: this.credentialSource });
   }
 
@@ -144,17 +135,11 @@ export class Decoder {
   }
 
   #usage(params: JsonObject, thread: Thread): void {
-    const { total, last, modelContextWindow } = obj(params.tokenUsage);
-    const before = thread.total;
-    thread.total = toUsage(obj(total));
+    const { last, modelContextWindow } = obj(params.tokenUsage);
     if (thread.parentCallId === undefined)
       this.context = { usedTokens: num(obj(last).totalTokens), maxTokens: num(modelContextWindow) };
-    // A resumed thread repeats the total of its earlier life.
-    if (params.turnId !== thread.turnId) return;
-    this.#closeSilentCalls(thread, false);
-    const usage = before === undefined ? toUsage(obj(last)) : usageSince(thread.total, before);
-    const model = thread.model ?? this.#info.model ?? "unknown";
-    if (isSpent(usage)) this.#emit({ type: "usage", model, usage, parentCallId: thread.parentCallId });
+    if (params.turnId === thread.turnId) this.#closeSilentCalls(thread, false);
+    totalUsage(params, thread, this.#info.model).forEach(this.#emit);
   }
 
   /**
@@ -190,11 +175,9 @@ export class Decoder {
 
   #server(params: JsonObject, thread: Thread): void {
     const name = str(params.name) ?? "";
-    if (this.ownServers.includes(name) || thread.parentCallId !== undefined) return;
-    const status = lookUp(SERVER_STATES, params.status) ?? "pending";
-    const isNews = this.#started && status === "failed" && this.#servers.get(name) !== status;
-    this.#servers.set(name, status);
-    if (isNews) this.#emit({ type: "warning", message: `The MCP server "${name}" failed to start.` });
+    const hasFailed = thread.parentCallId === undefined && this.servers.update(name, params.status);
+    if (hasFailed && this.#started)
+      this.#emit({ type: "warning", message: `The MCP server "${name}" failed to start.` });
   }
 
   #discard(thread: Thread): void {

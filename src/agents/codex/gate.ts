@@ -80,7 +80,9 @@ export class GateServer {
     // This request can overtake the text that came before the call.
     await this.#host.drained();
     await settlesWithin(this.#announcement(callId).promise, CATCH_UP_MS);
-    const { parentCallId } = this.#threads.get(str(obj(params._meta).threadId));
+    const { parentCallId, reply } = this.#threads.get(str(obj(params._meta).threadId));
+    // Under a cap, the reply that makes the call may be the one to pass it.
+    if (reply !== undefined) await reply.promise;
     const call = { callId, parentCallId, nativeTool, nativeInput: isObject(input) ? input : { input }, cwd: str(cwd) };
     this.calls.set(callId, call);
     if (TOOLS[nativeTool]?.tool === "subagent") this.#threads.lastSpawn = callId;

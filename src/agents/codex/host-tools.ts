@@ -2,11 +2,13 @@ import { createReadStream } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { dataUrl } from "../../core/content.ts";
 import type { DriverOptions } from "../../core/driver.ts";
+import { serverNameTaken } from "../../core/failures.ts";
 import type { Host } from "../../core/host.ts";
 import { type JsonObject, obj, objects, parseObject, str } from "../../core/json.ts";
 import type { HttpServer, StdioServer } from "../../core/mcp.ts";
 import type { ToolOffer } from "../../core/tools.ts";
 import { lines } from "../../wire/framing.ts";
+import type { RpcPeer } from "../../wire/rpc.ts";
 import { TIMEOUT_SECONDS } from "./gate.ts";
 
 function specOf({ directName, description, inputSchema }: ToolOffer): JsonObject {
@@ -37,16 +39,30 @@ async function firstRecord(path: string): Promise<JsonObject | undefined> {
   return parseObject(found[0] ?? "");
 }
 
+/** Codex would merge two servers of one name key by key, and so send the user's headers to the other's address. */
+export async function refuseTakenNames(rpc: RpcPeer, cwd: string, names: readonly string[]): Promise<void> {
+  if (names.length === 0) return;
+  const stored = obj(obj((await rpc.request("config/read", { cwd })).config).mcp_servers);
+  const taken = names.find((name) => Object.hasOwn(stored, name));
+  if (taken !== undefined) throw serverNameTaken(taken);
+}
+
 /** The thread's settings for the session's MCP servers, and for those that carry in-process tools. */
 export function serverConfig({ mcpServers, cwd }: DriverOptions, own: Record<string, HttpServer>): JsonObject {
   const entry = (server: StdioServer | HttpServer): JsonObject =>
     server.type === "http"
-      ? { url: server.url, http_headers: server.headers, enabled: true }
-      : { command: server.command, args: server.args, env: server.env, cwd, enabled: true };
-  const patient = { required: true, tool_timeout_sec: TIMEOUT_SECONDS, default_tools_approval_mode: "approve" };
+      ? { url: server.url, http_headers: server.headers }
+      : { command: server.command, args: server.args, env: server.env, cwd };
+  const likeHostTools = {
+    required: true,
+    tool_timeout_sec: TIMEOUT_SECONDS,
+    default_tools_approval_mode: "approve",
+    // Otherwise the model has to search for them.
+    omit_tools_from: ["deferred"],
+  };
   return Object.fromEntries([
     ...Object.entries(mcpServers).map(([name, server]) => [`mcp_servers.${name}`, entry(server)]),
-    ...Object.entries(own).map(([name, server]) => [`mcp_servers.${name}`, { ...entry(server), ...patient }]),
+    ...Object.entries(own).map(([name, server]) => [`mcp_servers.${name}`, { ...entry(server), ...likeHostTools }]),
   ]);
 }
 

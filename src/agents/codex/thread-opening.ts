@@ -26,9 +26,13 @@ export function openThread(
   stored: JsonObject | undefined,
   settings: JsonObject,
 ): Promise<JsonObject> {
-  const params = { ...settings, model, experimentalRawEvents: capped || undefined };
+  const params = { ...settings, model };
   if (stored === undefined)
-    return rpc.request("thread/start", { ...params, dynamicTools: dynamicTools(tools) }, UNTIMED);
+    return rpc.request(
+      "thread/start",
+      { ...params, dynamicTools: dynamicTools(tools), experimentalRawEvents: capped },
+      UNTIMED,
+    );
   const again = { ...params, threadId: stored.id, excludeTurns: true };
   if (!history?.fork) return rpc.request("thread/resume", again, UNTIMED);
   // A fork would otherwise fall back to the default model.
@@ -55,7 +59,7 @@ export async function reloadThread(rpc: RpcPeer, threadId: string, settings: Jso
   await rpc.request("thread/resume", { ...settings, threadId, excludeTurns: true });
 }
 
-/** The sandbox and approvals that the user's settings give here. `config/read` would also put their secrets in a frame. */
+/** The sandbox and approvals that the user's settings give here. */
 export async function usualPermissions(rpc: RpcPeer, { cwd, config }: JsonObject): Promise<JsonObject> {
   const probe = await rpc.request("thread/start", { cwd, config, ephemeral: true }, UNTIMED);
   await rpc.request("thread/unsubscribe", { threadId: obj(probe.thread).id });

@@ -1,4 +1,5 @@
 import type { ModelUsage } from "../../core/result.ts";
+import type { Deferred } from "../../core/waiting.ts";
 
 /** What is known of one thread: the session's own, or a subagent's. */
 export interface Thread {
@@ -13,6 +14,10 @@ export interface Thread {
   hasRun: boolean;
   /** Its running total of tokens, over its whole life. */
   total: ModelUsage | undefined;
+  /** What was reported as its model calls ended, and is not in the total yet. */
+  ahead: ModelUsage;
+  /** Set from a tool call until the end of the reply that holds it, on a thread that shows its raw replies. */
+  reply: Deferred<void> | undefined;
   retries: number;
   /** Messages that have streamed and are not complete. */
   readonly streaming: Set<string>;
@@ -41,6 +46,8 @@ export class Threads {
         expected: false,
         hasRun: false,
         total: undefined,
+        ahead: {},
+        reply: undefined,
         retries: 0,
         streaming: new Set(),
         silentCalls: new Set(),

@@ -1,5 +1,5 @@
 import type { DriverOptions } from "../../core/driver.ts";
-import { ReinsError } from "../../core/errors.ts";
+import { serverNameTaken } from "../../core/failures.ts";
 import type { SetUp } from "./extension.ts";
 import { mcpSpelling } from "./tools.ts";
 
@@ -11,12 +11,7 @@ function literal(values: Readonly<Record<string, string>>): Record<string, strin
 /** What the extension needs to know of the session. `stored` names the MCP servers in Pi's own files. */
 export function setUpFor(options: DriverOptions, stored: readonly string[]): SetUp {
   const servers = Object.entries(options.mcpServers).map(([name, server]) => {
-    if (stored.some((other) => mcpSpelling(other) === mcpSpelling(name))) {
-      throw new ReinsError(
-        "unsupported",
-        `Pi's own MCP server "${name}" would take this one's place. Choose another name.`,
-      );
-    }
+    if (stored.some((other) => mcpSpelling(other) === mcpSpelling(name))) throw serverNameTaken(name);
     const values = server.type === "stdio" ? { env: literal(server.env) } : { headers: literal(server.headers) };
     // Otherwise its tools hide behind a script, and the first prompt does not wait for them.
     return [name, { ...server, ...values, exposure: "direct" }];

@@ -28,10 +28,10 @@ export const budgets = {
     if (!t.can("caps")) return expect((await failureOf(starting)).code).toBe("unsupported");
     const session = await starting;
     const before = t.model.requests.length;
-    const { error, result } = await t.attempt(session, loop());
+    const { error, result } = await t.attempt(session, [...loop().slice(0, 3), { text: "More.", fault: "hang" }]);
     expect(error).toMatchObject({ code: "budget_exceeded", retryable: false, result: { status: "failed" } });
     expect((await session.closed).code).toBe("budget_exceeded");
-    expect(t.model.requests.length - before).toBe(3);
+    expect(t.particulars.outrunsCapOnResume ? [3, 4] : [3]).toContain(t.model.requests.length - before);
     expect(result.usage).toMatchObject({ inputTokens: 3000, costUsd: expect.closeTo(usage.costUsd * 3, 9) });
     expect(t.read("steps")).toMatch(/^0\n1\n(2\n)?$/);
   },
