@@ -1,9 +1,12 @@
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { capabilities, listModels } from "../../src/index.ts";
-import { collect, failureOf, realAgent } from "../support/bench.ts";
+import { collect, failureOf, realAgent, writeFiles } from "../support/bench.ts";
+import { png } from "../support/images.ts";
 
 const DONE = { text: "Done." };
+const PROBE = fileURLToPath(new URL("../fixtures/probe-server.mjs", import.meta.url));
 const SPENT = { inputTokens: 1000, cachedInputTokens: 400, outputTokens: 100, reasoningTokens: 30 };
 const table = await capabilities("acp");
 const shown = new Set();
@@ -18,13 +21,17 @@ function showed(supported, ...names) {
 /** `opencode acp`, for which reins has no profile, on the scripted model that another agent's set-up opens. */
 function openCode() {
   return realAgent("claude", ({ env: { PATH, HOME, ANTHROPIC_BASE_URL } }) => {
-    const model = { cost: { input: 1, output: 10, cache_read: 0.1 }, limit: { context: 100_000, output: 4000 } };
+    const model = {
+      cost: { input: 1, output: 10, cache_read: 0.1 },
+      limit: { context: 100_000, output: 4000 },
+      modalities: { input: ["text", "image"], output: ["text"] },
+    };
     const options = { baseURL: `${ANTHROPIC_BASE_URL}/v1`, apiKey: "scripted" };
     const config = {
       model: "mock/one",
       enabled_providers: ["mock"],
       provider: { mock: { npm: "@ai-sdk/openai-compatible", options, models: { one: model, two: model } } },
-      permission: { bash: "ask" },
+      permission: { bash: "ask", reins_asked: "ask" },
       command: { greet: { template: "prompt-of-the-command" } },
       agent: { title: { disable: true } },
     };
@@ -74,10 +81,69 @@ test("runs turns, tools and controls on an agent with no profile", async () => {
 
   t.model.play([{ text: "Half an answer", fault: "hang" }]);
   const turn = session.send("Go on.");
+  expect((await failureOf(turn.steer("Faster."))).code).toBe("unsupported");
   const stopped = await collect(turn, ({ type }) => type === "text_delta" && turn.interrupt());
   expect(stopped.result.status).toBe("interrupted");
   expect((await t.attempt(session, [{ error: { status: 401 } }])).error.code).toBe("auth");
   showed(true, "model", "setModel", "cost", "contextUsage", "expand", "nativeModes");
+  showed(false, "steer");
+});
+
+const TICKET = { name: "ticket", description: "Reads a ticket", input: {}, run: ({ id }) => `title-of-${id}` };
+const call = (name, input = {}) => ({ tool: { name, input } });
+const PICTURED = [
+  { type: "text", text: "Judge." },
+  { type: "image", data: png(100) },
+];
+
+test("carries tools, MCP servers, images and checked output, in a new session and a resumed one", async () => {
+  const t = await openCode();
+  const plain = "$HOME {env:HOME}";
+  const options = {
+    tools: [TICKET, { ...TICKET, name: "asked" }],
+    mcpServers: { local: { command: process.execPath, args: [PROBE, plain], env: { PLAIN: plain } } },
+    permissions: { mode: "native" },
+  };
+  const first = await t.start(options);
+  const steps = [
+    call("reins_ticket", { id: 12 }),
+    call("local_launch"),
+    call("reins_asked", { id: 13 }),
+    { text: "Fine." },
+    { text: "[7]" },
+  ];
+  const { of, result } = await t.turn(first, steps, PICTURED, { output: { type: "array" } });
+  expect(of("tool_call")[0]).toMatchObject({ tool: "ticket", input: { id: 12 }, inProcess: true });
+  expect(of("permission")).toMatchObject([{ tool: "asked", decision: "allow" }]);
+  expect(of("tool_result")[2]).toMatchObject({ tool: "asked", output: "title-of-13" });
+  const launched = Buffer.from(/launched (\w+)/.exec(of("tool_result")[1].output)[1], "hex").toString();
+  expect(JSON.parse(launched)).toEqual({ args: [plain], cwd: t.cwd, plain });
+  expect([result.output, t.modelSaw("title-of-12"), t.modelSaw(png(100).toString("base64"))]).toEqual([
+    [7],
+    true,
+    true,
+  ]);
+  await first.close();
+
+  await t.turn(await t.start({ ...options, resume: first.id }), [call("reins_ticket", { id: 14 }), DONE]);
+  expect(t.modelSaw("title-of-14")).toBe(true);
+  showed(true, "tools", "mcpServers", "images", "output");
+});
+
+test("refuses HTTP servers and images where the agent's greeting leaves them out", async () => {
+  const t = await openCode();
+  const edit = `line.replace(/"(http|image)":true/g, '"$1":false')`;
+  writeFiles(t.outside, {
+    "edit.mjs": `import { createInterface } from "node:readline";\nfor await (const line of createInterface(process.stdin)) console.log(${edit});\n`,
+    modest: `#!/bin/sh\nopencode "$@" | node '${t.outside}/edit.mjs'\n`,
+  });
+  const binary = join(t.outside, "modest");
+  expect(await failureOf(t.start({ binary, tools: [TICKET] }))).toMatchObject({
+    code: "unsupported",
+    message: expect.stringContaining("no HTTP MCP servers"),
+  });
+  const { error } = await t.attempt(await t.start({ binary }), [DONE], PICTURED);
+  expect([error.code, t.model.requests]).toEqual(["unsupported", []]);
 });
 
 test("lists models, and names a session that does not exist", async () => {
@@ -112,10 +178,11 @@ test("refuses what it cannot guarantee", async () => {
     { hooks: { beforeTool() {} } },
     { systemPrompt: "Be brief." },
     { appendSystemPrompt: "Be brief." },
+    { budget: { maxTotalTokens: 1000 } },
   ];
   for (const options of refused) expect((await failureOf(t.start(options))).code).toBe("unsupported");
   expect((await failureOf(t.start({ binary: undefined }))).code).toBe("invalid_options");
-  showed(false, "gate", "untrustedProject", "systemPrompt", "appendSystemPrompt");
+  showed(false, "gate", "untrustedProject", "systemPrompt", "appendSystemPrompt", "caps");
 });
 
 test("with bestEffort it warns, and decides the calls that the agent asks about", async () => {

@@ -1,6 +1,7 @@
 import type { Host } from "../../core/host.ts";
 import { type JsonObject, obj, objects, str } from "../../core/json.ts";
 import type { NativeCall } from "../../core/tool-table.ts";
+import type { ToolOffer } from "../../core/tools.ts";
 import type { CallState, Profile } from "./profile.ts";
 import { describeByKind, resultOf } from "./tools.ts";
 
@@ -14,11 +15,13 @@ export class Calls {
   nativeMode: string | undefined;
   readonly #host: Host;
   readonly #profile: Profile;
+  readonly #tools: readonly ToolOffer[];
   readonly #states = new Map<string, CallState>();
 
-  constructor(host: Host, profile: Profile) {
+  constructor(host: Host, profile: Profile, tools: readonly ToolOffer[]) {
     this.#host = host;
     this.#profile = profile;
+    this.#tools = tools;
   }
 
   beginTurn(): void {
@@ -71,13 +74,13 @@ export class Calls {
   }
 
   #describe(state: CallState): NativeCall {
-    return this.#profile.describe?.(state) ?? describeByKind(state);
+    return this.#profile.describe?.(state) ?? describeByKind(state, this.#tools);
   }
 
   /** An update holds only the fields that changed. */
   #merge(update: JsonObject): CallState {
     const callId = str(update.toolCallId) ?? "";
-    const state = this.#states.get(callId) ?? { callId, fields: {}, asked: false };
+    const state = this.#states.get(callId) ?? { callId, fields: {}, firstTitle: update.title, asked: false };
     this.#states.set(callId, state);
     for (const key of ["title", "kind", "status", "content", "locations", "rawInput", "rawOutput", "_meta"]) {
       state.fields[key] = update[key] ?? state.fields[key];

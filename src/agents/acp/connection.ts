@@ -4,6 +4,7 @@ import type { Host } from "../../core/host.ts";
 import { type JsonObject, obj, str } from "../../core/json.ts";
 import { isSpent } from "../../core/usage.ts";
 import { settlesWithin } from "../../core/waiting.ts";
+import { serveTools } from "../../tools/over-mcp.ts";
 import { RequestError, UNTIMED } from "../../wire/pending.ts";
 import { RpcPeer } from "../../wire/rpc.ts";
 import { Blocks } from "./blocks.ts";
@@ -12,21 +13,22 @@ import { endingOf, promptFailure } from "./failures.ts";
 import { greet, openSession } from "./opening.ts";
 import type { Profile } from "./profile.ts";
 import { Selector } from "./selector.ts";
+import { serverList } from "./servers.ts";
 import { Meter } from "./usage.ts";
 
 const QUIET = /^(user_message_chunk|plan|(available_commands|session_info|current_mode|config_option|usage)_update)$/;
 const CANCEL_AGAIN_MS = 500;
 
 /** The protocol cannot mark text as literal. A zero-width space before it keeps the agent from seeing a command. */
-function contentOf({ text, expand }: Prompt): JsonObject[] {
+function contentOf({ text, expand, images }: Prompt): JsonObject[] {
   const texts = !expand && /^\s*[/$!]/.test(text) ? ["\u200b", text] : [text];
-  return texts.map((one) => ({ type: "text", text: one }));
+  return [...texts.filter(Boolean).map((one) => ({ type: "text", text: one })), ...images.map((one) => ({ ...one }))];
 }
 
 /** Starts an agent that speaks the Agent Client Protocol, and opens one session on it. */
 export async function connect(options: DriverOptions, host: Host, profile: Profile = {}): Promise<Connection> {
   const blocks = new Blocks(host.emit);
-  const calls = new Calls(host, profile);
+  const calls = new Calls(host, profile, options.tools);
   const meter = new Meter(options.history === undefined);
   let selectors: { model: Selector; mode: Selector } | undefined;
   let sessionId: string | undefined;
@@ -61,11 +63,13 @@ export async function connect(options: DriverOptions, host: Host, profile: Profi
         decode(obj(params.update));
     },
   });
+  const servers = { ...options.mcpServers, ...(await serveTools(options.tools, host)) };
   rpc.connect(await host.launch({ args: [], ...profile.launch, onFrame: (frame) => rpc.receive(frame) }));
   const hello = await greet(rpc);
+  const mcpServers = serverList(servers, hello, profile.literal);
   const storedId = await profile.prepare?.(rpc);
   const history = storedId === undefined ? options.history : { id: storedId, fork: false };
-  const session = await openSession(rpc, hello, { cwd: options.cwd, history });
+  const session = await openSession(rpc, hello, { cwd: options.cwd, history, mcpServers });
   sessionId = str(session.sessionId);
   if (sessionId === undefined) throw new ReinsError("start_failed", "The agent opened a session without an id.");
 
@@ -85,7 +89,15 @@ export async function connect(options: DriverOptions, host: Host, profile: Profi
       return model.current;
     },
   };
-  host.emit({ type: "session_started", ...info, mcpServers: [], credentialSource: profile.credentialSource });
+  const started = profile.startedServers?.();
+  host.emit({
+    type: "session_started",
+    ...info,
+    mcpServers: Object.keys(servers).map((name) => {
+      return { name, status: started === undefined ? "pending" : started.includes(name) ? "connected" : "failed" };
+    }),
+    credentialSource: profile.credentialSource,
+  });
 
   function endTurn(reply: JsonObject): ReinsError | undefined {
     running = undefined;
@@ -99,6 +111,9 @@ export async function connect(options: DriverOptions, host: Host, profile: Profi
   return {
     info,
     async prompt(prompt) {
+      if (prompt.images.length > 0 && obj(obj(hello.agentCapabilities).promptCapabilities).image !== true) {
+        throw new ReinsError("unsupported", "This agent takes no images over ACP. Send text alone.");
+      }
       calls.beginTurn();
       running = rpc.request("session/prompt", { sessionId, prompt: contentOf(prompt) }, UNTIMED);
       const reply = await running.catch((error: unknown) => {

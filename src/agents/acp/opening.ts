@@ -49,13 +49,13 @@ async function latestSession(rpc: RpcPeer, cwd: string): Promise<string> {
 export async function openSession(
   rpc: RpcPeer,
   hello: JsonObject,
-  { cwd, history }: Pick<DriverOptions, "cwd" | "history">,
+  { cwd, history, mcpServers }: Pick<DriverOptions, "cwd" | "history"> & { mcpServers: JsonObject[] },
 ): Promise<JsonObject> {
   const abilities = obj(hello.agentCapabilities);
   const can = (name: string): boolean => isObject(obj(abilities.sessionCapabilities)[name]);
   const open = async (method: string, sessionId?: string): Promise<JsonObject> => {
     try {
-      return await rpc.request(method, { sessionId, cwd, mcpServers: [] }, UNTIMED);
+      return await rpc.request(method, { sessionId, cwd, mcpServers }, UNTIMED);
     } catch (error) {
       if (!(error instanceof RequestError)) throw error;
       const message = wordsOf(error);

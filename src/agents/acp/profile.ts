@@ -13,6 +13,8 @@ export interface CallState {
   readonly callId: string;
   /** The protocol's fields, each with its latest value. */
   readonly fields: JsonObject;
+  /** The title that it first had. Later ones often quote its input. */
+  readonly firstTitle: unknown;
   /** Whether the agent asked permission for it. */
   asked: boolean;
 }
@@ -23,6 +25,10 @@ export interface Profile {
   credentialSource?: string | undefined;
   /** Runs after the greeting and before the session is opened. It may name a stored session to load. */
   prepare?(rpc: RpcPeer): Promise<string | undefined>;
+  /** Spells a server's variable or header so that the agent expands nothing in it. */
+  literal?: ((value: string) => string) | undefined;
+  /** Which of the session's MCP servers started, once it is open. The protocol does not say. */
+  startedServers?: (() => string[]) | undefined;
   /** The agent's own mode to be in while no native mode is asked for. Default: the one that it starts in. */
   baseMode?: string | undefined;
   /** Throws if the session cannot hold its policy in this mode of the agent's. */

@@ -2,6 +2,7 @@ import { unifiedDiff } from "../../core/diff.ts";
 import type { FileChange } from "../../core/host.ts";
 import { type JsonObject, obj, objects, str } from "../../core/json.ts";
 import type { NativeCall, ToolTable } from "../../core/tool-table.ts";
+import type { ToolOffer } from "../../core/tools.ts";
 import type { CallState, ToolResult } from "./profile.ts";
 
 const EDIT = { tool: "edit", path: "paths" } as const;
@@ -26,12 +27,24 @@ export function pathsOf(fields: JsonObject): string[] {
   return [...new Set([...objects(fields.locations), ...diffsOf(fields)].flatMap(({ path }) => str(path) ?? []))];
 }
 
+/** The in-process tool that a title names in full, in one of the ways that agents spell an MCP tool. */
+function toolTitled(title: unknown, tools: readonly ToolOffer[]): string | undefined {
+  const [found, other] = tools.filter(({ server, name }) =>
+    [`mcp__${server}__${name}`, `${server}_${name}`].some((spelling) => spelling === title),
+  );
+  return found && other === undefined ? `mcp__${found.server}__${found.name}` : undefined;
+}
+
 /** A call by its kind. One of no common kind goes by its title. */
-export function describeByKind({ callId, fields }: CallState): NativeCall {
+export function describeByKind({ callId, fields, firstTitle }: CallState, tools: readonly ToolOffer[]): NativeCall {
   const kind = str(fields.kind) ?? "other";
   const input = obj(fields.rawInput);
   if (!Object.hasOwn(KINDS, kind)) {
-    return { callId, nativeTool: str(fields.title) ?? kind, nativeInput: input, spec: {} };
+    // An in-process tool is allowed by its name, so a title that changed, perhaps to the model's words, names none.
+    const own = kind === "other" && fields.title === firstTitle ? toolTitled(firstTitle, tools) : undefined;
+    const title = str(fields.title) ?? kind;
+    const tool = own ?? (title.startsWith("mcp_") && title !== firstTitle ? (str(firstTitle) ?? kind) : undefined);
+    return { callId, nativeTool: title, nativeInput: input, tool, spec: {} };
   }
   const common = kind === "execute" ? { command: str(input.command) ?? fields.title } : { paths: pathsOf(fields) };
   return { callId, nativeTool: kind, nativeInput: kind === "fetch" ? input : { ...input, ...common } };
