@@ -19,17 +19,32 @@ function outputOf(record: JsonObject | undefined): string | undefined {
   return str(obj(obj(objects(record?.result)[0]?.functionResponse).response).output);
 }
 
+/** The common name for `mcp_<server>_<tool>`, where only a server that is known may hold a `_`. */
+function mcpName(nativeTool: string, servers: readonly string[]): string {
+  const [known] = servers.filter((one) => nativeTool.startsWith(`mcp_${one}_`)).sort((a, b) => b.length - a.length);
+  return known === undefined
+    ? nativeTool.replace(/^mcp_([^_]+)_/, "mcp__$1__")
+    : `mcp__${known}__${nativeTool.slice(`mcp_${known}_`.length)}`;
+}
+
 /** Completes Gemini CLI's tool frames from its transcript. */
 export class RecordedCalls {
   readonly #host: Host;
   readonly #transcript: Transcript;
+  readonly #servers: readonly string[];
   readonly #mayRunUnasked: (call: NativeCall) => boolean;
   readonly #reported = new Set<string>();
   #held: { result: ToolResult; cancel: () => void } | undefined;
 
-  constructor(host: Host, transcript: Transcript, mayRunUnasked: (call: NativeCall) => boolean) {
+  constructor(
+    host: Host,
+    transcript: Transcript,
+    servers: readonly string[],
+    mayRunUnasked: (call: NativeCall) => boolean,
+  ) {
     this.#host = host;
     this.#transcript = transcript;
+    this.#servers = servers;
     this.#mayRunUnasked = mayRunUnasked;
   }
 
@@ -49,7 +64,7 @@ export class RecordedCalls {
       nativeInput.url = urls.length === 1 ? urls[0] : "";
     }
     const { server_name: server, tool_name: name } = obj(obj(obj(fields._meta)["gemini-cli"]).mcp);
-    const tool = server === undefined ? nativeTool.replace(/^mcp_([^_]+)_/, "mcp__$1__") : `mcp__${server}__${name}`;
+    const tool = server === undefined ? mcpName(nativeTool, this.#servers) : `mcp__${server}__${name}`;
     return { callId, nativeTool, nativeInput, tool };
   }
 

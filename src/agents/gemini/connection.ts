@@ -9,6 +9,7 @@ import { chatFiles, storedSession } from "./chats.ts";
 import { POLICY_FILE, provePolicy } from "./handshake.ts";
 import { failure, Notices } from "./notices.ts";
 import { allowsEverything, allowsServer, policyFile } from "./policy-file.ts";
+import { ownServers, prepareServers } from "./servers.ts";
 import { TOOLS } from "./tools.ts";
 import { Transcript } from "./transcript.ts";
 import { readUserSettings } from "./user-settings.ts";
@@ -26,7 +27,11 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
   const { policy } = host;
   const { cwd, history, model, systemPrompt } = options;
   const settings = readUserSettings(options);
-  const { folder, trustedServers } = settings;
+  const { folder } = settings;
+  const own = ownServers(options);
+  // A server of the session's takes the place of the user's of that name.
+  const trustedServers = settings.trustedServers.filter((server) => !own.includes(server));
+  const { env: serversEnv, ...servers } = await prepareServers(options, host);
   const storedId = history && storedSession(folder, cwd, history.id);
 
   // Only by not asking can the user's own allow rules decide.
@@ -43,7 +48,7 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
   let nativeMode: string | undefined;
   const transcript = new Transcript(() => chatFiles(folder, cwd, sessionId), host.emit);
   const notices = new Notices(host.emit);
-  const calls = new RecordedCalls(host, transcript, ({ nativeTool, tool = nativeTool }) => {
+  const calls = new RecordedCalls(host, transcript, own, ({ nativeTool, tool = nativeTool }) => {
     const common = lookUp(TOOLS, nativeTool)?.tool;
     if (!asks || (nativeMode === "autoEdit" && (common === "edit" || common === "web_fetch"))) return true;
     if (tool.startsWith("mcp__")) return unseenServers.length > 0;
@@ -52,6 +57,7 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
   });
 
   const connection = await connectAcp(options, host, {
+    ...servers,
     launch: {
       args: [
         "--acp",
@@ -63,6 +69,7 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
         GEMINI_CLI_NO_RELAUNCH: "true",
         ...(systemPrompt !== undefined && { GEMINI_SYSTEM_MD: await host.privateFile("system.md", systemPrompt) }),
         ...(!options.trustProject && UNTRUSTED),
+        ...serversEnv,
       },
     },
     credentialSource: settings.authType ?? (options.env.GEMINI_API_KEY ? "GEMINI_API_KEY" : undefined),
