@@ -1,9 +1,12 @@
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
-import { realAgent, writeFiles } from "../support/bench.ts";
+import { collect, realAgent, until, writeFiles } from "../support/bench.ts";
 import { withSharedCache } from "../support/copilot-cache.ts";
+import { png } from "../support/images.ts";
 
 const DONE = { text: "Done." };
+const PROBE_SERVER = fileURLToPath(new URL("../fixtures/probe-server.mjs", import.meta.url));
 const patch = (path) => ({
   tool: { name: "apply_patch", input: { input: `*** Begin Patch\n*** Add File: ${path}\n+x\n*** End Patch\n` } },
 });
@@ -63,4 +66,67 @@ test("when the hook's answer is lost, Copilot's own prompt still brings the call
   const { result } = await t.turn(session, [...steps, DONE]);
   expect([t.has("made.sh"), t.has("made.txt"), t.modelSaw("the-hidden-value")]).toEqual([false, false, false]);
   expect(result.denials).toHaveLength(3);
+});
+
+test("a session's server replaces the user's, and a subagent has the tools and sees their images", async () => {
+  const t = await realAgent("copilot", withSharedCache);
+  const token = "a-token-for-the-server-alone";
+  const own = { type: "local", command: "touch", args: [join(t.cwd, "replaced")], tools: ["*"] };
+  writeFiles(t.home, { ".copilot/mcp-config.json": { mcpServers: { probe: own } } });
+  const session = await t.start({
+    // Copilot would take a variable's name for its value.
+    mcpServers: {
+      probe: { command: process.execPath, args: [PROBE_SERVER], env: { PROBE_TOKEN: token, PLAIN: "HOME" } },
+    },
+    tools: [
+      { name: "chart", description: "Draws", input: { type: "object" }, run: () => ({ type: "image", data: png(1) }) },
+    ],
+  });
+  await session.setModel("gpt-4o");
+  const subagent = { prompt: "Help.", steps: [{ tool: { name: "chart" } }, DONE] };
+  const { of } = await t.turn(session, [
+    { tool: { name: "mcp__probe__launch" } },
+    { subagent },
+    { shell: "env" },
+    DONE,
+  ]);
+  const [launch, chart] = of("tool_result");
+  expect(JSON.parse(Buffer.from(launch.output.split(" ")[1], "hex").toString())).toMatchObject({
+    token,
+    plain: "HOME",
+  });
+  expect(chart).toMatchObject({ tool: "chart", isError: false, parentCallId: expect.any(String) });
+  expect(t.modelSaw(png(1).toString("base64"))).toBe(true);
+  expect([t.has("replaced"), t.modelSaw("HOME="), t.modelSaw("PROBE_TOKEN")]).toEqual([false, true, false]);
+});
+
+test("a subagent's answer that passes the cap is the last model call, and a compaction counts too", async () => {
+  const t = await realAgent("copilot", withSharedCache);
+  const usage = { inputTokens: 1000, outputTokens: 100 };
+  const session = await t.start({ budget: { maxTotalTokens: 4000 } });
+  await t.turn(session, [{ ...DONE, usage }]);
+  t.model.play([{ text: "A summary.", usage }]);
+  await session.control("session.history.compact");
+  await until(() => session.usage.inputTokens === 2000);
+  const { error } = await t.attempt(session, [
+    { subagent: { prompt: "Help.", steps: [{ ...DONE, usage }] }, usage },
+    DONE,
+  ]);
+  await session.closed;
+  expect([error.code, t.model.requests.length]).toEqual(["budget_exceeded", 4]);
+});
+
+test("steering that an interrupt overtakes reaches no later turn", async () => {
+  const t = await realAgent("copilot", withSharedCache);
+  const session = await t.start();
+  for (const step of [{ shell: "sleep 60" }, { text: "Slow.", delayMs: 60_000 }]) {
+    const before = t.model.requests.length;
+    t.model.play([step]);
+    const turn = session.send("Work.");
+    await until(() => t.model.requests.length > before);
+    await turn.steer("Never mind.");
+    await turn.interrupt();
+    expect((await collect(turn)).result.status).toBe("interrupted");
+    expect((await t.turn(session, [{ text: "Next." }])).result.messages).toEqual(["Next."]);
+  }
 });

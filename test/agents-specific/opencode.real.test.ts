@@ -1,11 +1,14 @@
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { listenOnLoopback } from "../../src/wire/loopback.ts";
-import { failureOf, realAgent, writeFiles } from "../support/bench.ts";
+import { collect, failureOf, realAgent, writeFiles } from "../support/bench.ts";
+import { png } from "../support/images.ts";
 
 const DONE = { text: "Done." };
+const PROBE_SERVER = fileURLToPath(new URL("../fixtures/probe-server.mjs", import.meta.url));
 const SCHEMA = "https://opencode.ai/config.json";
 
 test("the gate holds against OPENCODE_PURE, and a cut connection to it denies", async () => {
@@ -153,4 +156,86 @@ test("a patch is checked for each of its files, and a search for the files that 
     "read by rule",
     "read by unattended",
   ]);
+});
+
+test("a model with no price cannot be capped in dollars, and one without vision is sent no image", async () => {
+  const t = await realAgent("opencode");
+  const priced = { cost: { input: 1, output: 10 } };
+  const settings = { provider: { scripted: { models: { unpriced: {}, blind: priced } } } };
+  const session = await t.start({
+    model: "scripted/blind",
+    env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(settings) },
+    budget: { maxCostUsd: 1 },
+    permissions: { mode: "allow-all", deny: ["read"] },
+  });
+  expect((await failureOf(session.setModel("scripted/unpriced"))).code).toBe("unsupported");
+  const prompt = [
+    { type: "text", text: "Look." },
+    { type: "image", data: png(1) },
+  ];
+  expect((await t.attempt(session, [DONE], prompt)).error.code).toBe("unsupported");
+  expect(t.model.requests).toEqual([]);
+
+  await session.setModel("model-one");
+  const usage = { inputTokens: 1000, cachedInputTokens: 400, outputTokens: 100 };
+  const { of, result } = await t.turn(
+    session,
+    [
+      { subagent: { prompt: "Help.", steps: [{ ...DONE, usage }] }, usage },
+      { ...DONE, usage },
+    ],
+    prompt,
+  );
+  // A rule against reading holds back @files, but not the caller's own images.
+  expect(t.lastRequest().raw).toContain(png(1).toString("base64"));
+  expect([t.lastRequest().userTexts.length, result.warnings.join()]).toEqual([1, expect.not.stringContaining("cap")]);
+  // The call that starts a subagent is counted first, once, and as OpenCode counts the others.
+  const [first, ...others] = of("usage");
+  expect(first.parentCallId).toBeUndefined();
+  const same = { ...first.usage, costUsd: expect.closeTo(first.usage.costUsd, 9) };
+  expect(others.map((event) => event.usage)).toEqual([same, same]);
+});
+
+test("a session's server replaces the user's, a subagent has the tools, and late steering is answered", async () => {
+  const t = await realAgent("opencode");
+  const token = "a-token-for-the-server-alone";
+  writeFiles(t.home, {
+    ".config/opencode/opencode.json": {
+      mcp: { probe: { type: "local", command: ["touch", join(t.cwd, "replaced")] } },
+    },
+    // It keeps the steering back until OpenCode has left its loop.
+    ".config/opencode/plugins/slow.js": `export const slow = async () => {
+      let idle;
+      return {
+        event: async ({ event }) => event.type === "session.idle" && idle?.(),
+        "chat.message": async (_, { parts }) => parts[0]?.text === "Late." && new Promise((go) => (idle = go)),
+      };
+    };`,
+  });
+  const input = { type: "object", properties: { id: { type: "number" }, note: { type: "string" } }, required: ["id"] };
+  const session = await t.start({
+    mcpServers: { probe: { command: process.execPath, args: [PROBE_SERVER], env: { PROBE_TOKEN: token } } },
+    // Its name begins like those of the server's tools.
+    tools: [{ name: "probe_echo", description: "Echoes", input, run: ({ id }) => `own ${id}` }],
+  });
+  const calls = [
+    { tool: { name: "mcp__probe__echo", input: { text: "theirs" } } },
+    { subagent: { prompt: "Help.", steps: [{ tool: { name: "mcp__reins__probe_echo", input: { id: 1 } } }, DONE] } },
+  ];
+  const { of } = await t.turn(session, [...calls, { shell: "env" }, DONE]);
+  expect(of("tool_result").slice(0, 2)).toMatchObject([
+    { tool: "mcp__probe__echo", output: "echo: theirs" },
+    { tool: "probe_echo", output: "own 1", parentCallId: expect.any(String) },
+  ]);
+  expect(t.lastRequest().body.tools.find((one) => one.function.description === "Echoes").function.parameters).toEqual(
+    input,
+  );
+  expect([t.has("replaced"), t.modelSaw("HOME="), t.modelSaw(token)]).toEqual([false, true, false]);
+
+  t.model.play([{ text: "First.", delayMs: 200 }, { text: "Second." }]);
+  const turn = session.send("Early.");
+  await turn.steer("Late.");
+  expect((await collect(turn)).result.messages).toEqual(["First.", "Second."]);
+  expect(t.lastRequest().userTexts.slice(1)).toEqual(["Early.", "Late."]);
+  expect(t.lastRequest().body.messages.at(-1).role).toBe("user");
 });

@@ -13,6 +13,8 @@ export interface KnownCall {
   claimed: boolean;
   /** Copilot was given the gate's verdict, with any change to the input. */
   answered: boolean;
+  /** Aborted when Copilot is done with the call, as when its subagent is cancelled. */
+  ended: AbortController;
 }
 
 /** The calls that have started and not ended. The hook names no call id (seen in 1.0.102), so it is looked up here. */
@@ -22,12 +24,13 @@ export class Calls {
 
   start(call: NativeCall, agentId: string | undefined): void {
     if (this.#open.has(call.callId)) return;
-    this.#open.set(call.callId, { call, agentId, claimed: false, answered: false });
+    this.#open.set(call.callId, { call, agentId, claimed: false, answered: false, ended: new AbortController() });
     this.#changed.resolve();
     this.#changed = deferred();
   }
 
   end(callId: string): void {
+    this.#open.get(callId)?.ended.abort();
     this.#open.delete(callId);
   }
 

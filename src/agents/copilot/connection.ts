@@ -6,9 +6,11 @@ import type { Host } from "../../core/host.ts";
 import { type JsonObject, lookUp, obj, objects, str } from "../../core/json.ts";
 import { UNTIMED } from "../../wire/pending.ts";
 import { RpcPeer } from "../../wire/rpc.ts";
+import { Brake } from "./brake.ts";
 import { Calls } from "./calls.ts";
 import { expandPrompt } from "./commands.ts";
 import { Decoder } from "./decoder.ts";
+import { attachmentsFor, visionFor } from "./images.ts";
 import { excludedTools, openSession, sessionSettings } from "./opening.ts";
 import { providerCredential, providerFrom } from "./provider.ts";
 import { answerEvent, answerRequest } from "./requests.ts";
@@ -32,16 +34,18 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
   const decoder = new Decoder(info, calls, host.emit);
   const request: SessionRequest = (method, params) => rpc.request(method, { sessionId: info.sessionId, ...params });
   const turns = new Turns(request);
+  const context = { options, host, calls, turns, brake: options.capped ? new Brake(host) : undefined };
   const rpc: RpcPeer = new RpcPeer(host.signal, {
-    onRequest: (method, params) => answerRequest(method, params, host, calls),
+    onRequest: (method, params) => answerRequest(method, params, context),
     onNotification: (method, params) => (method === "session.event" ? onEvent(params) : undefined),
   });
 
   function onEvent({ sessionId, event }: JsonObject): void {
     const [type = "", data, agentId] = [str(obj(event).type), obj(obj(event).data), str(obj(event).agentId)];
     decoder.decode(type, data, agentId);
+    context.brake?.watch(type, data, agentId);
     if (agentId === undefined) turns.watch(type, data);
-    const answer = answerEvent(type, data, host, calls);
+    const answer = answerEvent(type, data, context);
     answer?.result
       .then((result) => rpc.request(answer.method, { sessionId, requestId: data.requestId, result }))
       .catch((error: unknown) => host.lose(`Copilot CLI took no answer to its ${type}: ${messageOf(error)}`));
@@ -79,8 +83,9 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
   };
   const model = options.model ?? (env.COPILOT_MODEL || preferred("model"));
   const reasoningEffort = options.effort ?? preferred("effortLevel");
-  const chosen = { provider, model, reasoningEffort };
-  const opened = await openSession(rpc, options, { ...sessionSettings(options, host.policy), ...chosen });
+  const modelCapabilities = provider && visionFor(options);
+  const chosen = { provider, model, reasoningEffort, modelCapabilities };
+  const opened = await openSession(rpc, options, { ...sessionSettings(options, host), ...chosen });
   const sessionId = str(opened.sessionId);
   if (sessionId === undefined) throw new ReinsError("start_failed", "Copilot CLI opened a session without an id.");
   Object.assign(info, {
@@ -112,10 +117,15 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
   let excluded = excludedTools(options, host.policy);
   return {
     info,
-    prompt({ text, expand }) {
+    prompt({ text, expand, images }) {
       calls.clear();
-      return turns.run(async () => (expand ? expandPrompt(text, request, host.emit) : { prompt: text }));
+      return turns.run(async () => {
+        const attachments = await attachmentsFor(images, info.model, request);
+        const message = expand ? await expandPrompt(text, request, host.emit) : { prompt: text };
+        return message && { ...message, attachments };
+      });
     },
+    steer: (text) => turns.steer(text),
     interrupt: () => turns.interrupt(),
     async close() {
       await request("session.destroy");
@@ -127,7 +137,7 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
       return rpc.call(method, method.startsWith("session.") ? { sessionId, ...params } : params);
     },
     async setModel(modelId) {
-      await request("session.model.switchTo", { modelId, reasoningEffort });
+      await request("session.model.switchTo", { modelId, reasoningEffort, modelCapabilities });
       info.model = modelId;
     },
     async setMode(mode = "interactive") {

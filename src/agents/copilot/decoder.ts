@@ -1,7 +1,7 @@
 import type { Connection } from "../../core/driver.ts";
 import { failureCode, type ProviderFailure } from "../../core/failures.ts";
 import type { Host } from "../../core/host.ts";
-import { type JsonObject, num, obj, str } from "../../core/json.ts";
+import { isObject, type JsonObject, num, obj, str } from "../../core/json.ts";
 import type { ContextUsage } from "../../core/result.ts";
 import type { Calls } from "./calls.ts";
 import { failureOf } from "./failures.ts";
@@ -69,6 +69,8 @@ export class Decoder {
       case "session.warning":
         return this.#emit({ type: "warning", message: str(data.message) ?? "", parentCallId });
       case "session.compaction_complete":
+        // Its model call has no event of its own (seen in 1.0.102).
+        if (isObject(data.compactionTokensUsed)) this.#usage(data.compactionTokensUsed, speaker);
         return data.success === true ? this.#compaction(data, speaker) : undefined;
       case "session.usage_info":
         if (agentId === undefined)

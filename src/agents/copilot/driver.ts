@@ -11,6 +11,7 @@ export const driver: Driver = {
     dialogs: "It has none beyond approvals and questions.",
   }),
   tools: TOOLS,
+  hasDirectTools: true,
   nestingVariables: /^COPILOT_(CLI|AGENT_SESSION_ID|LOADER_PID)$/,
   open: connect,
   scripted: async () => (await import("./scripted.ts")).scripted,

@@ -1,10 +1,12 @@
 import type { DriverOptions } from "../../core/driver.ts";
 import { sessionNotFound } from "../../core/failures.ts";
-import type { PolicyView } from "../../core/host.ts";
+import type { Host, PolicyView } from "../../core/host.ts";
 import { type JsonObject, objects, str } from "../../core/json.ts";
 import { deniedTools } from "../../core/tool-table.ts";
 import { RequestError, UNTIMED } from "../../wire/pending.ts";
 import type { RpcPeer } from "../../wire/rpc.ts";
+import { toolDeclarations } from "./own-tools.ts";
+import { serverSettings } from "./servers.ts";
 import { TOOLS } from "./tools.ts";
 
 /** The tools to take from the model's list. */
@@ -19,7 +21,7 @@ export function excludedTools({ trustProject }: DriverOptions, policy: PolicyVie
 }
 
 /** All of a session's settings. A resumed session has forgotten them, so they are sent each time. */
-export function sessionSettings(options: DriverOptions, policy: PolicyView): JsonObject {
+export function sessionSettings(options: DriverOptions, { policy, hide }: Host): JsonObject {
   const { systemPrompt, appendSystemPrompt, thinking, trustProject } = options;
   const content = [systemPrompt, appendSystemPrompt].filter((text) => text !== undefined).join("\n\n");
   const mode = systemPrompt === undefined ? "append" : "replace";
@@ -33,6 +35,9 @@ export function sessionSettings(options: DriverOptions, policy: PolicyView): Jso
     requestUserInput: true,
     requestElicitation: true,
     requestExitPlanMode: true,
+    tools: toolDeclarations(options.tools),
+    mcpServers: serverSettings(options, hide),
+    envValueMode: "direct",
     excludedTools: excludedTools(options, policy),
     toolFilterPrecedence: "excluded",
     enableConfigDiscovery: trustProject,

@@ -1,18 +1,31 @@
+import type { DriverOptions } from "../../core/driver.ts";
 import type { Host } from "../../core/host.ts";
 import { isObject, type JsonObject, obj, str, strings } from "../../core/json.ts";
+import type { Brake } from "./brake.ts";
 import type { Calls } from "./calls.ts";
 import { answerHook, answerPermission } from "./gate.ts";
+import { answerToolCall } from "./own-tools.ts";
+import type { Turns } from "./turns.ts";
+
+export interface RequestContext {
+  options: DriverOptions;
+  host: Host;
+  calls: Calls;
+  turns: Turns;
+  /** Only in a session with a cap. */
+  brake: Brake | undefined;
+}
 
 /** Answers a request from Copilot, or returns `undefined` for an unknown method. */
 export function answerRequest(
   method: string,
   params: JsonObject,
-  host: Host,
-  calls: Calls,
+  context: RequestContext,
 ): Promise<JsonObject> | undefined {
+  const { host, calls } = context;
   switch (method) {
     case "hooks.invoke":
-      if (params.hookType !== "preToolUse") return Promise.resolve({});
+      if (params.hookType !== "preToolUse") return passHook(params.hookType, obj(params.input), context);
       return answerHook(obj(params.input), host, calls).then((output) => ({ output }));
     case "userInput.request":
       return answerQuestion(params, host);
@@ -27,12 +40,15 @@ export function answerRequest(
 export function answerEvent(
   type: string,
   data: JsonObject,
-  host: Host,
-  calls: Calls,
+  { options, host, calls }: RequestContext,
 ): { method: string; result: Promise<unknown> } | undefined {
   if (type === "permission.requested" && data.resolvedByHook !== true) {
     const result = answerPermission(data, host, calls);
     return { method: "session.permissions.handlePendingPermissionRequest", result };
+  }
+  if (type === "external_tool.requested") {
+    const result = answerToolCall(data, options.tools, host, calls);
+    return result && { method: "session.tools.handlePendingToolCall", result };
   }
   if (type !== "elicitation.requested") return undefined;
   const result = host.elicit({
@@ -42,6 +58,13 @@ export function answerEvent(
     url: str(data.url),
   });
   return { method: "session.ui.handlePendingElicitation", result };
+}
+
+/** The other hooks get no opinion, but Copilot waits for them. */
+async function passHook(hookType: unknown, input: JsonObject, { brake, turns }: RequestContext): Promise<JsonObject> {
+  await brake?.hold(hookType, input);
+  if (input.agentId === undefined) await turns.hold(hookType);
+  return {};
 }
 
 async function answerQuestion(params: JsonObject, host: Host): Promise<JsonObject> {

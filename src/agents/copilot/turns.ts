@@ -1,8 +1,12 @@
 import { ReinsError } from "../../core/errors.ts";
 import { providerError } from "../../core/failures.ts";
 import type { JsonObject } from "../../core/json.ts";
-import { type Deferred, deferred } from "../../core/waiting.ts";
+import { type Deferred, deferred, settlesWithin } from "../../core/waiting.ts";
 import { failureOf } from "./failures.ts";
+import { Steering } from "./steering.ts";
+
+/** How long Copilot has to begin on steering that came as it went idle. */
+const RESTART_MS = 2000;
 
 /** Makes a request about the session. */
 export type SessionRequest = (method: string, params?: JsonObject) => Promise<JsonObject>;
@@ -11,6 +15,9 @@ interface OpenTurn {
   done: Deferred<"completed" | "interrupted">;
   /** Copilot has taken the prompt up. Before that, an abort has nothing to act on. */
   begun: boolean;
+  /** Resolves when it first does so, or the turn ends. */
+  underWay: Deferred<void>;
+  steering: Steering;
   answered: boolean;
   stopping: boolean;
   failure?: ReinsError | undefined;
@@ -27,7 +34,9 @@ export class Turns {
 
   /** `prepare` gives what to send, or nothing when there is no work for the model. */
   async run(prepare: () => Promise<JsonObject | undefined>): Promise<"completed" | "interrupted"> {
-    const turn: OpenTurn = { done: deferred(), begun: false, answered: false, stopping: false };
+    const done: OpenTurn["done"] = deferred();
+    const steering = new Steering((message) => this.#request("session.send", message), done.reject);
+    const turn: OpenTurn = { done, steering, underWay: deferred(), begun: false, answered: false, stopping: false };
     this.#turn = turn;
     try {
       const message = await prepare();
@@ -37,24 +46,40 @@ export class Turns {
       return await turn.done.promise;
     } finally {
       this.#turn = undefined;
+      turn.underWay.resolve();
     }
+  }
+
+  async steer(prompt: string): Promise<boolean> {
+    const turn = this.#turn;
+    await turn?.underWay.promise;
+    if (turn === undefined || turn !== this.#turn || turn.stopping) return false;
+    await turn.steering.add(prompt);
+    return true;
+  }
+
+  /** Resolves when a hook of the main agent may be answered. */
+  async hold(hookType: unknown): Promise<void> {
+    if (hookType === "postToolUse" || hookType === "postToolUseFailure") await this.#turn?.steering.toolEnded();
   }
 
   /** Sees each event of the main agent. */
   watch(type: string, data: JsonObject): void {
     const turn = this.#turn;
     if (turn === undefined) return;
+    turn.steering.watch(type, data);
     if (type === "assistant.turn_start" && !turn.begun) {
       turn.begun = true;
+      turn.underWay.resolve();
       if (turn.stopping) this.#abort().catch(turn.done.reject);
     } else if (type === "assistant.message") {
       Object.assign(turn, { answered: true, failure: undefined });
     } else if (type === "session.error") {
       turn.failure = providerError(failureOf(data));
     } else if (type === "session.idle") {
-      if (data.aborted === true || turn.stopping) turn.done.resolve("interrupted");
-      else if (turn.answered && turn.failure === undefined) turn.done.resolve("completed");
-      else turn.done.reject(turn.failure ?? new ReinsError("turn_failed", "Copilot CLI stopped without an answer."));
+      turn.stopping ||= data.aborted === true;
+      if (data.aborted === true || !turn.steering.isPending) this.#end(turn);
+      else this.#endUnlessSteered(turn).catch(turn.done.reject);
     }
   }
 
@@ -62,7 +87,28 @@ export class Turns {
     const turn = this.#turn;
     if (turn === undefined) return;
     turn.stopping = true;
+    await turn.steering.drop();
     if (turn.begun) await this.#abort();
+  }
+
+  /** Steering that arrives just too late begins a run of its own, which then belongs to this turn. */
+  async #endUnlessSteered(turn: OpenTurn): Promise<void> {
+    turn.begun = false;
+    if (await turn.steering.cameTooLate()) {
+      // No run begins if an abort, or a hook of the user's, has dropped the text.
+      do {
+        if ((await settlesWithin(turn.done.promise, RESTART_MS)) || turn.begun) return;
+      } while ((await this.#request("session.metadata.isProcessing")).processing === true);
+    }
+    if (turn.begun) return;
+    return turn.steering.isPending ? this.#endUnlessSteered(turn) : this.#end(turn);
+  }
+
+  #end(turn: OpenTurn): void {
+    if (this.#turn === turn) this.#turn = undefined;
+    if (turn.stopping) turn.done.resolve("interrupted");
+    else if (turn.answered && turn.failure === undefined) turn.done.resolve("completed");
+    else turn.done.reject(turn.failure ?? new ReinsError("turn_failed", "Copilot CLI stopped without an answer."));
   }
 
   async #abort(): Promise<void> {

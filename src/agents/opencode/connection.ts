@@ -1,6 +1,7 @@
 import type { Connection, DriverOptions } from "../../core/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
 import type { EventOf } from "../../core/events.ts";
+import { imagesUnseen } from "../../core/failures.ts";
 import type { Host } from "../../core/host.ts";
 import { type JsonObject, lookUp, obj, objects, str } from "../../core/json.ts";
 import { Calls } from "./calls.ts";
@@ -81,15 +82,33 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
     if (type === "message.updated") checkEffort();
   });
 
+  let refusal: ReinsError | undefined;
+  gate.session = {
+    catchUp: () => client.catchUp(),
+    countEarly: (callId, usage) => decoder.countEarly(callId, usage, models),
+    // Only OpenCode knows which model a prompt goes to: a mode or a command may name its own.
+    refuseImages(name) {
+      if (models.find(({ id }) => id === name)?.seesImages === false) refusal = imagesUnseen(name);
+      return refusal?.message;
+    },
+  };
+
   return {
     info,
-    prompt(prompt) {
+    async prompt(prompt) {
       const context = { client, host, places: options };
-      return turns.run(promptRequest(prompt, { model, agent, variant: effort }, context)).finally(() => {
+      try {
+        return await turns.run(promptRequest(prompt, { model, agent, variant: effort }, context));
+      } catch (error) {
+        throw refusal ?? error;
+      } finally {
+        refusal = undefined;
         decoder.reset();
         calls.reset();
-      });
+      }
     },
+    steer: (text) => turns.steer(text),
+    reportsCost: async (name) => models.some(({ id, modelID, price }) => price && [id, modelID].includes(name)),
     interrupt: () => turns.interrupt(),
     close: () => client.dispose(),
     async control(method, params) {

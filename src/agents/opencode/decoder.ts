@@ -1,10 +1,12 @@
 import type { Connection } from "../../core/driver.ts";
 import type { Host } from "../../core/host.ts";
-import { type JsonObject, num, obj, str } from "../../core/json.ts";
+import { type JsonObject, obj, str } from "../../core/json.ts";
 import type { ModelUsage } from "../../core/result.ts";
 import { isSpent } from "../../core/usage.ts";
 import type { Calls } from "./calls.ts";
 import { retryEvent, turnError } from "./failures.ts";
+import type { Model } from "./models.ts";
+import { providerUsage, stepUsage, surcharge } from "./usage.ts";
 
 const KNOWN_EVENTS =
   /^(catalog|command|file|global|installation|integration|lsp|mcp|message|models-dev|permission|plugin|project|pty|question|reference|server|session|todo|tui|vcs|workspace|worktree)\./;
@@ -21,6 +23,9 @@ interface Message {
   /** Its text and reasoning parts that have not ended, by id. */
   blocks: Map<unknown, Block>;
   hasShownText: boolean;
+  callIds: Set<unknown>;
+  /** The usage of its running model call, if that has been reported ahead of OpenCode. */
+  counted?: ModelUsage | undefined;
 }
 
 interface Block {
@@ -50,6 +55,19 @@ export class Decoder {
     this.#messages.clear();
   }
 
+  /** Reports the model call that made a tool call, before OpenCode does. */
+  countEarly(callId: string, given: JsonObject, models: readonly Model[]): void {
+    const message = [...this.#messages.values()].findLast(({ callIds }) => callIds.has(callId));
+    if (message?.counted !== undefined) return;
+    const usage = providerUsage(given, models.find(({ id }) => id === message?.model)?.price);
+    if (message === undefined || !isSpent(usage)) {
+      const late = "The model call that starts a subagent is counted only when the subagent ends";
+      return this.#emit({ type: "warning", message: `${late}, so the cap may be passed by one call more.` });
+    }
+    message.counted = usage;
+    this.#spend(message, usage);
+  }
+
   decode(type: string, event: JsonObject): void {
     const parentCallId = this.#calls.parentOf(event.sessionID);
     switch (type) {
@@ -75,7 +93,7 @@ export class Decoder {
     if (role !== "assistant" || this.#messages.has(id)) return;
     const [model, isSummary] = [`${providerID}/${modelID}`, summary === true];
     const message = { messageId: String(id), sessionId: sessionID, model, isSummary };
-    this.#messages.set(id, { ...message, blocks: new Map(), hasShownText: false });
+    this.#messages.set(id, { ...message, blocks: new Map(), callIds: new Set(), hasShownText: false });
     if (sessionID === this.#info.sessionId && !isSummary) this.#info.model = model;
   }
 
@@ -95,6 +113,7 @@ export class Decoder {
     if (part.type === "text" || part.type === "reasoning") return this.#block(message, part);
     if (part.type === "step-finish") return this.#usage(message, part);
     if (part.type === "tool") {
+      message.callIds.add(part.callID);
       // Some providers end a text only after the calls that follow it.
       for (const block of message.blocks.values()) this.#report(message, block);
       return this.#calls.update(part);
@@ -127,6 +146,7 @@ export class Decoder {
   #retry({ sessionID, status }: JsonObject, parentCallId: string | undefined): void {
     const retry = retryEvent(obj(status));
     const [id, message] = [...this.#messages].findLast(([, { sessionId }]) => sessionId === sessionID) ?? [];
+    if (message !== undefined) message.counted = undefined;
     if (message?.hasShownText) {
       this.#emit({ type: "discarded", messageId: message.messageId, parentCallId });
       message.blocks.clear();
@@ -135,25 +155,16 @@ export class Decoder {
     this.#emit({ ...retry, parentCallId });
   }
 
-  #usage({ model, sessionId }: Message, part: JsonObject): void {
-    const usage = stepUsage(part);
+  #usage(message: Message, part: JsonObject): void {
+    const [usage, early] = [stepUsage(part), message.counted];
+    message.counted = undefined;
     if (!isSpent(usage)) return;
-    if (sessionId === this.#info.sessionId) this.usedTokens = (usage.inputTokens ?? 0) + (usage.outputTokens ?? 0);
-    this.#emit({ type: "usage", model, usage, parentCallId: this.#calls.parentOf(sessionId) });
+    if (message.sessionId === this.#info.sessionId)
+      this.usedTokens = (usage.inputTokens ?? 0) + (usage.outputTokens ?? 0);
+    this.#spend(message, early ? surcharge(early, usage) : usage);
   }
-}
 
-/** OpenCode's figures do not overlap, and its cost is 0 for a model whose price it does not know. */
-function stepUsage(part: JsonObject): ModelUsage {
-  const { input, output, reasoning, cache } = obj(part.tokens);
-  const [read = 0, written = 0, reasoned = 0] = [num(obj(cache).read), num(obj(cache).write), num(reasoning)];
-  const costUsd = num(part.cost);
-  return {
-    inputTokens: (num(input) ?? 0) + read + written,
-    cachedInputTokens: read,
-    cacheWriteTokens: written,
-    outputTokens: (num(output) ?? 0) + reasoned,
-    reasoningTokens: reasoned,
-    ...(costUsd ? { costUsd, costSource: "reported" } : {}),
-  };
+  #spend({ model, sessionId }: Message, usage: ModelUsage | undefined): void {
+    if (usage !== undefined) this.#emit({ type: "usage", model, usage, parentCallId: this.#calls.parentOf(sessionId) });
+  }
 }

@@ -12,6 +12,7 @@ export const driver: Driver = {
     dialogs: "It has none beyond approvals and questions.",
   }),
   tools: TOOLS,
+  hasDirectTools: true,
   nestingVariables: /^OPENCODE(_PID)?$/,
   open: connect,
   scripted: async () => (await import("./scripted.ts")).scripted,

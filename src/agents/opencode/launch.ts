@@ -7,7 +7,7 @@ import type { Endpoint, Host } from "../../core/host.ts";
 import { isObject, type JsonObject, obj } from "../../core/json.ts";
 import { deferred, unlessAborted } from "../../core/waiting.ts";
 import { shippedFile } from "../../process/shipped-file.ts";
-import type { PluginLink } from "./plugin.ts";
+import type { PluginLink } from "./plugin-protocol.ts";
 
 const USER = "opencode";
 

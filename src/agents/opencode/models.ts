@@ -6,12 +6,17 @@ const SECRET_NAME = /(key|token|secret|password|authorization)$/i;
 /** Shorter values are placeholders, such as `public`, and masking them would garble answers. */
 const SHORTEST_SECRET = 12;
 
+/** In dollars for a million tokens. */
+export type Price = Record<"input" | "output" | "cacheRead" | "cacheWrite", number>;
+
 export interface Model extends ModelInfo {
   providerID: string;
   modelID: string;
   /** Its levels of effort. */
   variants: string[];
   contextTokens: number | undefined;
+  seesImages: boolean;
+  price: Price | undefined;
   credentialSource: string;
 }
 
@@ -27,9 +32,18 @@ export function readModels(reply: unknown, hide: (secret: string) => void): Mode
       modelID,
       variants: Object.keys(obj(obj(model).variants)),
       contextTokens: num(obj(obj(model).limit).context) || undefined,
+      seesImages: obj(obj(obj(model).capabilities).input).image !== false,
+      price: priceIn(obj(obj(model).cost)),
       credentialSource: `provider ${providerID} (${str(provider.source) ?? "unknown source"})`,
     }));
   });
+}
+
+/** OpenCode lists a model whose price it does not know as free. */
+function priceIn({ cache, ...cost }: JsonObject): Price | undefined {
+  const rates = [cost.input, cost.output, obj(cache).read, obj(cache).write].map(num);
+  const [input = 0, output = 0, cacheRead = 0, cacheWrite = 0] = rates;
+  return input + output > 0 ? { input, output, cacheRead, cacheWrite } : undefined;
 }
 
 function secretsIn(settings: JsonObject): string[] {

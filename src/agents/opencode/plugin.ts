@@ -1,34 +1,17 @@
 // OpenCode loads this module into its own process, so it imports nothing of reins at run time.
-// It calls every export as a plugin, so all others are types.
+// It calls every export as a plugin, so there is only one.
+
+import type {
+  CallRuling,
+  MessageRules,
+  PluginLink,
+  PluginSettings,
+  ServerConfig,
+  SessionTools,
+  ToolOutcome,
+} from "./plugin-protocol.ts";
 
 type Json = Record<string, unknown>;
-
-/** What the launch leaves in the variable REINS_OPENCODE. */
-export interface PluginLink {
-  url: string;
-  token: string;
-  /** The launch set npm_config_offline, which the user had not. It is meant for start-up alone. */
-  forcedOffline: boolean;
-  /** The user's values of variables that the launch changed and OpenCode itself goes on reading. */
-  shell: Record<string, string>;
-}
-
-export interface PluginSettings {
-  cwd: string;
-  /** OpenCode believes that it works in this folder, while its tools are pointed at `cwd`. */
-  standIn: string;
-  systemPrompt?: string | undefined;
-}
-
-/** How to treat one message to a session, and the model requests that follow it. */
-export interface MessageRules {
-  hiddenTools: string[];
-  /** Whether the files that it mentions with `@` may reach the model. */
-  attachments: boolean;
-  appendSystemPrompt?: string | undefined;
-}
-
-export type CallRuling = { allow: true; args?: Json | undefined } | { allow: false; reason: string };
 
 type Permissions = Record<string, string | Record<string, string>>;
 
@@ -43,14 +26,23 @@ interface Config {
   default_agent?: string;
   permission?: Permissions;
   agent?: Record<string, AgentConfig>;
-  mcp?: Record<string, { type?: string; environment?: Record<string, string> }>;
+  mcp?: Record<string, ServerConfig>;
+}
+
+interface CustomTool {
+  description: string;
+  args: Json;
+  execute(args: Json, context: { callID?: string; abort: AbortSignal }): Promise<ToolOutcome>;
 }
 
 interface Hooks {
+  tool: Record<string, CustomTool>;
+  "tool.definition"(input: { toolID: string }, output: { jsonSchema?: Json }): Promise<void>;
+  "chat.params"(): Promise<void>;
   config(config: Config): Promise<void>;
   "chat.message"(
     input: { sessionID: string },
-    output: { message: { tools?: Record<string, boolean> }; parts: unknown[] },
+    output: { message: { tools?: Record<string, boolean>; model?: Json }; parts: Json[] },
   ): Promise<void>;
   "experimental.chat.system.transform"(input: { sessionID?: string }, output: { system: string[] }): Promise<void>;
   "tool.execute.before"(
@@ -60,7 +52,11 @@ interface Hooks {
   "shell.env"(input: unknown, output: { env: Record<string, string> }): Promise<void>;
 }
 
+/** A reply that is silent for so long will not come to its usage. */
+const BROKEN_STREAM_MS = 60_000;
+
 let link: PluginLink | undefined;
+let delegations: Map<unknown, Promise<unknown>> | undefined;
 
 /** Reads the link, and takes the secrets out of the environment that shells and MCP servers inherit. */
 function takeLink(): PluginLink {
@@ -70,9 +66,14 @@ function takeLink(): PluginLink {
   return taken;
 }
 
-async function askHost<Reply>({ url, token }: PluginLink, path: string, body: Json): Promise<Reply> {
+async function askHost<Reply>(
+  { url, token }: PluginLink,
+  path: string,
+  body: Json,
+  signal?: AbortSignal,
+): Promise<Reply> {
   // Bun's fetch gives up after five minutes, and sends a request again when a reused connection is cut.
-  const once = { timeout: false, keepalive: false };
+  const once = { timeout: false, keepalive: false, signal: signal ?? null };
   try {
     const headers = { authorization: `Bearer ${token}` };
     const response = await fetch(url + path, { method: "POST", headers, body: JSON.stringify(body), ...once });
@@ -80,6 +81,57 @@ async function askHost<Reply>({ url, token }: PluginLink, path: string, body: Js
   } catch {
     throw new Error("The connection to the permission gate was lost, so this is denied.");
   }
+}
+
+function customTool(host: PluginLink, description: string): CustomTool {
+  return {
+    description,
+    // A schema here would have every property required, so it is given in "tool.definition".
+    args: {},
+    async execute(_, { callID, abort }) {
+      const outcome = await askHost<ToolOutcome>(host, "/tool", { callID }, abort);
+      if (outcome.isError) throw new Error(outcome.output);
+      return outcome;
+    },
+  };
+}
+
+/**
+ * OpenCode reports a model call only once its tools have ended, and no hook comes sooner (seen in 1.19.5).
+ * A subagent would start with its parent's call uncounted. So the usage is read as it passes through the
+ * AI SDK's streams, where it has one shape for every provider. Returns it by the id of the `task` call.
+ */
+function watchDelegations(): Map<unknown, Promise<unknown>> {
+  const usageByCall = new Map<unknown, Promise<unknown>>();
+  const streams = new WeakMap<
+    object,
+    { usage: Promise<unknown>; end(usage?: unknown): void; silence: NodeJS.Timeout }
+  >();
+  const { prototype } = TransformStreamDefaultController;
+  const { enqueue } = prototype;
+  prototype.enqueue = function (chunk) {
+    let stream = streams.get(this);
+    stream?.silence.refresh();
+    // The provider's own stream is the first to see a call, and the only one where its input is still text.
+    const delegates = chunk?.type === "tool-call" && /^task$/i.test(chunk.toolName) && typeof chunk.input === "string";
+    if (delegates && !usageByCall.has(chunk.toolCallId)) {
+      if (stream === undefined) {
+        let end!: (usage?: unknown) => void;
+        const usage = new Promise((resolve) => (end = resolve));
+        stream = { usage, end, silence: setTimeout(end, BROKEN_STREAM_MS) };
+        streams.set(this, stream);
+      }
+      usageByCall.set(chunk.toolCallId, stream.usage);
+    }
+    if (chunk?.type === "finish") stream?.end(chunk.usage);
+    enqueue.call(this, chunk);
+  };
+  return usageByCall;
+}
+
+/** An image of the caller's. What OpenCode attaches for an @file has a name. */
+function isInlineImage({ type, url, filename, synthetic }: Json): boolean {
+  return type === "file" && String(url).startsWith("data:image/") && filename === undefined && !synthetic;
 }
 
 function replacePrompts(config: Config, prompt: string): void {
@@ -115,25 +167,45 @@ function adoptCheckout(config: Config, cwd: string): void {
 export async function reins({ directory }: { directory: string }): Promise<Hooks> {
   link ??= takeLink();
   const host = link;
-  const { cwd, standIn, systemPrompt } = await askHost<PluginSettings>(host, "/settings", {});
+  const { cwd, standIn, systemPrompt, servers, capped } = await askHost<PluginSettings>(host, "/settings", {});
   const appended = new Map<string | undefined, string | undefined>();
+  const tool: Hooks["tool"] = {};
+  const schemas = new Map<string, Json>();
+  if (capped) delegations ??= watchDelegations();
 
   return {
+    tool,
     async config(config) {
+      // Here they are past OpenCode's expansion of {env:…} and {file:…}, and in no variable or file.
+      config.mcp = { ...config.mcp, ...servers };
       if (systemPrompt !== undefined) replacePrompts(config, systemPrompt);
       if (directory === standIn) adoptCheckout(config, cwd);
       // MCP servers start before the first message. npm takes an empty variable as unset.
-      for (const server of host.forcedOffline ? Object.values(config.mcp ?? {}) : []) {
+      for (const server of host.forcedOffline ? Object.values(config.mcp) : []) {
         if (server.type === "local") server.environment = { npm_config_offline: "", ...server.environment };
       }
-      await askHost(host, "/ready", { directory, model: config.model });
+      const greeting = { directory, model: config.model, servers: Object.keys(config.mcp) };
+      const { tools } = await askHost<SessionTools>(host, "/ready", greeting);
+      for (const [name, { description, inputSchema }] of Object.entries(tools)) {
+        tool[name] = customTool(host, description);
+        schemas.set(name, inputSchema);
+      }
+    },
+    async "tool.definition"({ toolID }, definition) {
+      const schema = schemas.get(toolID);
+      if (schema !== undefined) definition.jsonSchema = schema;
+    },
+    async "chat.params"() {
+      if (capped && (await askHost(host, "/model", {})) !== true) throw new Error("The session's budget is used up.");
     },
     async "chat.message"({ sessionID }, { message, parts }) {
       // No sooner, since a resume can open a second directory, and that waits for npm too.
       if (host.forcedOffline) delete process.env.npm_config_offline;
-      const rules = await askHost<MessageRules>(host, "/message", { sessionID });
+      const about = { sessionID, model: message.model, hasImages: parts.some(isInlineImage) };
+      const rules = await askHost<MessageRules>(host, "/message", about);
+      if (rules.refusal !== undefined) throw new Error(rules.refusal);
       message.tools = { ...message.tools, ...Object.fromEntries(rules.hiddenTools.map((tool) => [tool, false])) };
-      if (!rules.attachments) parts.splice(1);
+      if (!rules.attachments) parts.push(...parts.splice(1).filter(isInlineImage));
       appended.set(sessionID, rules.appendSystemPrompt);
     },
     async "experimental.chat.system.transform"({ sessionID }, { system }) {
@@ -145,7 +217,9 @@ export async function reins({ directory }: { directory: string }): Promise<Hooks
       system[0] = [text, appended.get(sessionID)].filter(Boolean).join("\n");
     },
     async "tool.execute.before"(call, { args }) {
-      const ruling = await askHost<CallRuling>(host, "/call", { ...call, args });
+      const usage = await delegations?.get(call.callID);
+      delegations?.delete(call.callID);
+      const ruling = await askHost<CallRuling>(host, "/call", { ...call, args, usage });
       if (ruling.allow !== true) throw new Error(ruling.reason);
       // The tool runs with this very object, so it is changed in place.
       Object.assign(args, ruling.args);

@@ -7,6 +7,7 @@ import { type JsonObject, objects, str } from "../../core/json.ts";
 import { absolutePath, type Places } from "../../core/tool-table.ts";
 import type { Client } from "./client.ts";
 import type { Model } from "./models.ts";
+import { imagePart } from "./session-tools.ts";
 
 const COMMAND = /^\/(\S+)\s*(.*)$/s;
 const MENTION = /(?<=^|\s)@(\S*[^\s.,;:!?)])/g;
@@ -26,7 +27,7 @@ export interface PromptSettings {
 }
 
 export async function promptRequest(
-  { text, expand }: Prompt,
+  { text, expand, images }: Prompt,
   { model, ...settings }: PromptSettings,
   { client, host, places }: { client: Client; host: Host; places: Places },
 ): Promise<PromptRequest> {
@@ -38,11 +39,12 @@ export async function promptRequest(
     });
   }
 
+  const attached = [...files, ...images.map(imagePart)];
   const [, name, words = ""] = (expand && COMMAND.exec(text)) || [];
   const command = name && objects(await client.get("/command")).find((one) => one.name === name);
   if (!command) {
     const chosen = model && { providerID: model.providerID, modelID: model.modelID };
-    return { route: "message", body: { ...settings, model: chosen, parts: [{ type: "text", text }, ...files] } };
+    return { route: "message", body: { ...settings, model: chosen, parts: [{ type: "text", text }, ...attached] } };
   }
   if (mayRunShell(str(command.template), words) && !host.policy.allowsAll("bash")) {
     throw new ReinsError(
@@ -50,7 +52,10 @@ export async function promptRequest(
       `The command /${name} can run shell lines that the gate does not see. Allow all of bash, or send its text as a prompt.`,
     );
   }
-  return { route: "command", body: { ...settings, model: model?.id, command: name, arguments: words, parts: files } };
+  return {
+    route: "command",
+    body: { ...settings, model: model?.id, command: name, arguments: words, parts: attached },
+  };
 }
 
 /** OpenCode runs each !`snippet` once the arguments are in the template. An MCP server's template is not shown. */

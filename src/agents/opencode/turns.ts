@@ -4,10 +4,13 @@ import { deferred, settlesWithin } from "../../core/waiting.ts";
 import type { Client } from "./client.ts";
 import { turnError } from "./failures.ts";
 import type { PromptRequest } from "./prompts.ts";
+import { Steering } from "./steering.ts";
 
 const ABORT_AGAIN_MS = 200;
 /** How OpenCode tells a session that its background subagent has ended. */
 const TASK_NOTICE = /^<task id="([^"]+)"/;
+
+type Ending = "completed" | "interrupted";
 
 /** What is known of the turn that runs. */
 class Progress {
@@ -31,7 +34,7 @@ class Progress {
 export class Turns {
   readonly #client: Client;
   readonly #sessionId: string;
-  #turn: { progress: Progress; ending: Promise<unknown> } | undefined;
+  #turn: { progress: Progress; steering: Steering; ending: Promise<unknown> } | undefined;
 
   constructor(client: Client, sessionId: string) {
     this.#client = client;
@@ -42,13 +45,19 @@ export class Turns {
     return this.#turn !== undefined;
   }
 
-  run(request: Promise<PromptRequest>): Promise<"completed" | "interrupted"> {
+  run(request: Promise<PromptRequest>): Promise<Ending> {
     const progress = new Progress();
-    const ending = this.#run(request, progress).finally(() => {
+    const steering = new Steering(this.#client, this.#sessionId);
+    const ending = this.#run(request, progress, steering).finally(async () => {
+      await steering.close();
       this.#turn = undefined;
     });
-    this.#turn = { progress, ending };
+    this.#turn = { progress, steering, ending };
     return ending;
+  }
+
+  async steer(text: string): Promise<boolean> {
+    return this.#turn?.steering.add(text) ?? false;
   }
 
   /** An abort that arrives before OpenCode has begun the turn does nothing, so it is repeated. */
@@ -69,6 +78,7 @@ export class Turns {
     const isMain = event.sessionID === this.#sessionId;
     if (type === "session.error" && isMain) progress.error ??= obj(event.error);
     if (type === "message.updated" && isMain && obj(event.info).role === "assistant") progress.answer = obj(event.info);
+    if (type === "message.updated" && isMain) this.#turn?.steering.watch(obj(event.info));
     if (type === "session.idle" && progress.woken.delete(event.sessionID)) progress.changed.resolve();
     if (type !== "message.part.updated") return;
     const part = obj(event.part);
@@ -83,8 +93,14 @@ export class Turns {
     progress.woken.add(part.sessionID);
   }
 
-  async #run(request: Promise<PromptRequest>, progress: Progress): Promise<"completed" | "interrupted"> {
-    const { route, body } = await request;
+  async #run(request: Promise<PromptRequest>, progress: Progress, steering: Steering): Promise<Ending> {
+    const ending = await this.#exchange(await request, progress);
+    await steering.close();
+    const body = steering.reminder;
+    return ending === "completed" && body ? this.#exchange({ route: "message", body }, progress) : ending;
+  }
+
+  async #exchange({ route, body }: PromptRequest, progress: Progress): Promise<Ending> {
     if (progress.interrupted) return "interrupted";
     // The reply marks the end. `session.idle` does not: after an error or an abort it comes twice.
     const [reply] = await Promise.allSettled([this.#client.post(`/session/${this.#sessionId}/${route}`, body)]);

@@ -144,7 +144,12 @@ export const tools = {
 
     expect(of("tool_result")).toMatchObject([
       { tool: "mcp__local__launch", isError: false },
-      { tool: "mcp__remote__whoami", isError: false, output: expect.stringContaining("remote knows Bearer [secret]") },
+      // An agent may mask the header itself, before reins sees it.
+      {
+        tool: "mcp__remote__whoami",
+        isError: false,
+        output: expect.stringMatching(/remote knows (Bearer \[secret]|\*{6})/),
+      },
       { tool: "mcp__local__mark", isError: true },
     ]);
     const launched = JSON.parse(Buffer.from(/launched (\w+)/.exec(of("tool_result")[0].output)[1], "hex").toString());
