@@ -220,7 +220,7 @@ test("a session's server replaces the user's, a subagent has the tools, and late
   });
   const calls = [
     { tool: { name: "mcp__probe__echo", input: { text: "theirs" } } },
-    { subagent: { prompt: "Help.", steps: [{ tool: { name: "mcp__reins__probe_echo", input: { id: 1 } } }, DONE] } },
+    { subagent: { prompt: "Help.", steps: [{ tool: { name: "reins__probe_echo", input: { id: 1 } } }, DONE] } },
   ];
   const { of } = await t.turn(session, [...calls, { shell: "env" }, DONE]);
   expect(of("tool_result").slice(0, 2)).toMatchObject([
