@@ -5,6 +5,7 @@
  */
 
 export type { ClaudeOptions } from "./agents/claude/options.ts";
+export type { ClaudeTerminalOptions } from "./agents/claude-terminal/options.ts";
 export type { CodexOptions } from "./agents/codex/options.ts";
 export type { Budget, Price } from "./core/budget.ts";
 export type { Capabilities, Capability } from "./core/capabilities.ts";

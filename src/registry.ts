@@ -1,4 +1,5 @@
 import type { ClaudeOptions } from "./agents/claude/options.ts";
+import type { ClaudeTerminalOptions } from "./agents/claude-terminal/options.ts";
 import type { CodexOptions } from "./agents/codex/options.ts";
 import type { Driver } from "./core/driver.ts";
 import { ReinsError } from "./core/errors.ts";
@@ -11,6 +12,7 @@ export interface NativeOptions {
   copilot: Record<string, never>;
   pi: Record<string, never>;
   gemini: Record<string, never>;
+  "claude-terminal": ClaudeTerminalOptions;
   acp: Record<string, never>;
 }
 
@@ -24,6 +26,7 @@ const DRIVERS: { [Agent in AgentName]: () => Promise<{ driver: Driver }> } = {
   copilot: () => import("./agents/copilot/driver.ts"),
   pi: () => import("./agents/pi/driver.ts"),
   gemini: () => import("./agents/gemini/driver.ts"),
+  "claude-terminal": () => import("./agents/claude-terminal/driver.ts"),
   acp: () => import("./agents/acp/driver.ts"),
 };
 

@@ -63,7 +63,7 @@ function dollars(text: string): number {
   return amount;
 }
 
-function count(text: string): number {
+export function count(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number above 0, such as 200000.");
   return Number(text);
 }

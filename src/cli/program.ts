@@ -47,6 +47,8 @@ export async function main(args: readonly string[]): Promise<number> {
   let exitCode: number = EXIT.completed;
   // A reader that has left, as with `| head`, is no error.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  // It has flags and exit codes of its own.
+  if (args[0] === "pty") return (await import("./pty/main.ts")).pty(args.slice(1));
   const program = new Command("reins")
     .description("Drive coding-agent CLIs with one command line, one policy and one kind of result.")
     .version(version, "-v, --version")
@@ -75,6 +77,11 @@ export async function main(args: readonly string[]): Promise<number> {
         exitCode = await (await import("./run-turn.ts")).runTurn(name, prompt, flags as TurnFlags);
       });
   }
+
+  program
+    .command("pty")
+    .summary("Run the interactive Claude Code in a pseudo-terminal")
+    .description("See: reins pty --help");
 
   program.commandsGroup("See what works:");
   const inspection = (

@@ -107,6 +107,7 @@ const FLAGS: Readonly<Record<string, string>> = {
   only: "--only",
   writePaths: "--write-path",
   hookSettings: "--hooks",
+  expand: "--expand",
   prices: "--prices",
   "budget.maxCostUsd": "--max-cost",
   "budget.maxTotalTokens": "--max-total-tokens",

@@ -1,5 +1,7 @@
 /** Something that not every agent can do. */
 export type Capability =
+  | "deltas"
+  | "literalPrompts"
   | "gate"
   | "denialReason"
   | "rewriteInput"
@@ -36,6 +38,8 @@ export type Capabilities = Record<Capability, { supported: true } | { supported:
 
 /** Each capability in a few words, in the order that tables show them. */
 export const CAPABILITY_TITLES: Record<Capability, string> = {
+  deltas: "Stream text as it is written",
+  literalPrompts: "Take any text as a literal prompt",
   gate: "Every tool call passes the gate",
   denialReason: "The model reads why a call was denied",
   rewriteInput: "A call's input can be changed",

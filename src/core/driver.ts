@@ -95,6 +95,8 @@ export interface Driver<Native = unknown> {
   readonly displayName: string;
   /** Absent for a protocol that many programs speak, where the caller must give `binary`. */
   readonly program?: { binary: string; package: string; testedVersion: string };
+  /** It runs the program of another driver in another way, so it is not detected as an agent of its own. */
+  readonly isVariant?: boolean;
   readonly capabilities: Capabilities;
   readonly tools: ToolTable;
   /** It takes in-process tools among its own, by their `directName`, and not only as MCP tools. */

@@ -51,6 +51,17 @@ export interface LaunchRequest {
   onText?(line: string): void;
 }
 
+export interface TerminalRequest extends Pick<LaunchRequest, "args" | "env"> {
+  onOutput(bytes: Buffer): void;
+}
+
+/** The terminal that an agent runs in. */
+export interface Terminal {
+  type(keys: string): void;
+  /** The end of what it has shown, as plain text. */
+  text(): string;
+}
+
 /** Writes one frame to the agent. It never throws: a dead agent shows through `Host.signal`. */
 export type SendFrame = (frame: JsonObject) => void;
 
@@ -112,6 +123,8 @@ export interface Host {
 
   /** Starts the agent's executable, once. The host reads it, watches it and stops it. */
   launch(request: LaunchRequest): Promise<SendFrame>;
+  /** Like `launch`, but in a pseudo-terminal. What it shows there is no frame. */
+  launchInTerminal(request: TerminalRequest): Promise<Terminal>;
   /** Treats text that arrived another way, such as a server-sent event, like a line of the agent's output. */
   receive(text: string, onFrame: (frame: JsonObject) => void): void;
   /** Resolves when the caller has room for more events. A driver that reads a stream of its own awaits it. */

@@ -1,12 +1,10 @@
-import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { once } from "node:events";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import spawn from "cross-spawn";
 import { deferred, settlesWithin } from "../core/waiting.ts";
 import type { Splitter } from "../wire/framing.ts";
+import { type Child, type Exit, type Launch, startOnPipes } from "./child.ts";
 import type { Environment } from "./environment.ts";
 import { Family } from "./family.ts";
 import { type Guard, startGuard } from "./guard.ts";
@@ -29,6 +27,8 @@ export interface Command {
   /** How to stop it: by closing its input first, or straight away with a signal. */
   stopsAtEndOfInput: boolean;
   keepProcesses: boolean;
+  /** Default: on pipes. */
+  start?: (launch: Launch) => Promise<Child>;
 }
 
 /** Owns one program, everything that it starts, and its private files. None of them outlives `stop` or the host. */
@@ -39,7 +39,9 @@ export class Supervisor {
   readonly #exited = deferred<string>();
   readonly #ended = deferred<string>();
   #guard: Guard | undefined;
-  #child: ChildProcessWithoutNullStreams | undefined;
+  #starting: Promise<void> | undefined;
+  #child: Child | undefined;
+  #exit: Exit | undefined;
   #family: Family | undefined;
   #stopsAtEndOfInput = false;
   #files: Promise<unknown> | undefined;
@@ -56,7 +58,7 @@ export class Supervisor {
   }
 
   get exitCode(): number | undefined {
-    return this.#child?.exitCode ?? undefined;
+    return this.#exit?.code;
   }
 
   /** Whether the program, or anything that it started, still runs. */
@@ -76,40 +78,38 @@ export class Supervisor {
     return path;
   }
 
-  async start({ binary, args, cwd, env, output, stopsAtEndOfInput, keepProcesses }: Command): Promise<void> {
+  async start(command: Command): Promise<void> {
     this.#begin();
+    const { binary, args, cwd, env, output, start = startOnPipes } = command;
     // The name is unique, not the value, so a session inside another keeps both marks.
     const variable = `REINS_AGENT_${this.#id.toUpperCase()}`;
-    // In a session of its own, Ctrl-C reaches only the host, which can then stop it in good order.
-    const options = { cwd, env: { ...env, PWD: cwd, [variable]: "1" }, detached: !WINDOWS, windowsHide: true };
-    const child = spawn(binary, args, options) as ChildProcessWithoutNullStreams;
-    if (child.pid === undefined) throw (await once(child, "error"))[0];
-    this.#child = child;
-    this.#stopsAtEndOfInput = stopsAtEndOfInput;
-    if (!WINDOWS) this.#watch(child.pid, variable, keepProcesses);
-
-    child.on("error", () => {});
-    child.stdin.on("error", () => {}); // It exited before it read; the exit tells the story.
-    child.stdout.on("data", (chunk: Buffer) => output.push(chunk));
-    child.stderr.setEncoding("utf8").on("data", (text: string) => this.stderr.add(text));
-    child.once("exit", (code, signal) => {
-      this.#exited.resolve(signal === null ? `exited with code ${code}` : `was killed by ${signal}`);
+    const starting = start({
+      binary,
+      args,
+      cwd,
+      env: { ...env, PWD: cwd, [variable]: "1" },
+      onOutput: (chunk) => output.push(chunk),
+      onRemark: (text) => this.stderr.add(text),
+    }).then((child) => {
+      this.#child = child;
+      this.#stopsAtEndOfInput = command.stopsAtEndOfInput;
+      if (!WINDOWS) this.#watch(child.pid, variable, command.keepProcesses);
+      void this.#reportEnd(child, output);
     });
-    void this.#reportEnd(child, output);
+    this.#starting = starting.catch(() => {});
+    await starting;
   }
 
   write(text: string): void {
-    if (this.#child?.stdin.writable) this.#child.stdin.write(text);
+    this.#child?.write(text);
   }
 
   endInput(): void {
-    this.#child?.stdin.end();
+    this.#child?.endInput();
   }
 
   setPaused(paused: boolean): void {
-    const running = this.#child?.exitCode === null && this.#child.signalCode === null;
-    if (paused && running && this.#stopped === undefined) this.#child?.stdout.pause();
-    else this.#child?.stdout.resume();
+    this.#child?.setPaused(paused && this.#exit === undefined && this.#stopped === undefined);
   }
 
   /** Asks the program to exit, waits, then forces it and whatever it left behind. */
@@ -133,13 +133,17 @@ export class Supervisor {
     this.#guard?.watch(mark);
   }
 
-  async #reportEnd(child: ChildProcessWithoutNullStreams, output: Splitter): Promise<void> {
-    const closed = (stream: NodeJS.ReadableStream): Promise<void> =>
-      new Promise((done) => stream.on("error", () => {}).once("close", done));
-    const [stdout, stderr, exited] = [closed(child.stdout), closed(child.stderr), this.#exited.promise];
-    await Promise.race([exited, stdout]);
-    child.stdout.resume();
-    await settlesWithin(Promise.all([exited, stdout, stderr]), LAST_OUTPUT_MS);
+  async #reportEnd(child: Child, output: Splitter): Promise<void> {
+    const exited = this.#exited.promise;
+    void child.exited.then((exit) => {
+      this.#exit = exit;
+      this.#exited.resolve(
+        exit.signal === undefined ? `exited with code ${exit.code}` : `was killed by ${exit.signal}`,
+      );
+    });
+    await Promise.race([exited, child.closed[0]]);
+    child.setPaused(false);
+    await settlesWithin(Promise.all([exited, ...child.closed]), LAST_OUTPUT_MS);
     // If the host was too busy to read during that wait, this lets it read once more.
     await new Promise(setImmediate);
     output.end();
@@ -147,21 +151,21 @@ export class Supervisor {
   }
 
   async #stop(): Promise<void> {
+    await this.#starting;
     const child = this.#child;
     if (child !== undefined) {
       // Children that dropped the mark can only be found while their parent lives.
       this.#family?.find();
-      child.stdout.resume();
-      child.stdin.end();
+      child.setPaused(false);
+      child.endInput();
       const exited = this.#exited.promise;
       if (!(this.#stopsAtEndOfInput && (await settlesWithin(exited, END_OF_INPUT_GRACE_MS)))) {
-        if (WINDOWS) spawn.sync("taskkill", ["/pid", String(child.pid), "/t", "/f"], { windowsHide: true });
-        else child.kill("SIGTERM");
+        child.kill("SIGTERM");
         if (!(await settlesWithin(exited, SIGTERM_GRACE_MS))) child.kill("SIGKILL");
       }
       if (this.#family !== undefined) await sweep(this.#family);
       await settlesWithin(this.ended, SIGTERM_GRACE_MS);
-      for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
+      child.destroy();
     }
     if (this.#files !== undefined) {
       await this.#files.catch(() => {});

@@ -23,10 +23,10 @@ interface Installation {
 
 /** Looks for a driver's program. A driver for a protocol has none to look for. */
 export async function findInstallation(
-  { program, displayName, nestingVariables }: Driver,
+  { program, displayName, nestingVariables, isVariant }: Driver,
   options: Pick<CommonOptions, "env" | "inheritEnv"> & { versions?: boolean | undefined },
 ): Promise<Installation | undefined> {
-  if (program === undefined) return undefined;
+  if (program === undefined || isVariant) return undefined;
   const env = buildEnvironment(options, nestingVariables);
   const path = findBinary(program.binary, searchPathOf(env));
   const probed = path !== undefined && options.versions !== false && (await askVersion(path, env));

@@ -1,23 +1,19 @@
 import type { Connection } from "../core/driver.ts";
 import { type ErrorCode, type ErrorDetails, ReinsError } from "../core/errors.ts";
 import type { AgentEvent } from "../core/events.ts";
-import type { DriverEvent, Host, LaunchRequest, SendFrame } from "../core/host.ts";
+import type { DriverEvent, Host } from "../core/host.ts";
 import { compact } from "../core/json.ts";
 import type { ToolReply } from "../core/tools.ts";
 import { deferred, settlesWithin } from "../core/waiting.ts";
 import type { SessionFacts } from "../hooks/hook.ts";
-import { loopbackWithoutProxy, withVariables } from "../process/environment.ts";
-import { Supervisor } from "../process/supervisor.ts";
-import { Tail } from "../process/tail.ts";
 import { toolError } from "../tools/toolbox.ts";
-import { contentLength, lines, MAX_FRAME_BYTES } from "../wire/framing.ts";
-import type { LoopbackServer } from "../wire/loopback.ts";
 import { Backpressure } from "./backpressure.ts";
 import { CallLedger } from "./call-ledger.ts";
 import { Caller } from "./caller.ts";
 import { EventStream } from "./event-stream.ts";
 import { Gatekeeper } from "./gatekeeper.ts";
 import { HookRunner } from "./hook-runner.ts";
+import { Launcher } from "./launcher.ts";
 import type { LoadedHooks } from "./load-hooks.ts";
 import type { Plan } from "./plan.ts";
 import { Secrets } from "./secrets.ts";
@@ -47,17 +43,16 @@ export class Runtime {
   interruptTurn: (() => void) | undefined;
   /** Set by the session, for a driver that can no longer reach its agent. */
   onLost: ((error: ReinsError) => void) | undefined;
-  readonly #supervisor = new Supervisor();
+  readonly #launcher: Launcher;
   readonly #ended = new AbortController();
-  readonly #noise = new Tail();
-  readonly #servers: Promise<LoopbackServer>[] = [];
 
   constructor(plan: Plan, hooks: LoadedHooks) {
     this.plan = plan;
     this.secrets = new Secrets(plan.driverOptions.env);
     this.secrets.addServers(plan.driverOptions.mcpServers);
     this.events = new EventStream(plan.options, this.secrets);
-    this.backpressure = new Backpressure((paused) => this.#supervisor.setPaused(paused));
+    this.#launcher = new Launcher(plan, this.events, this.secrets, this.#ended.signal);
+    this.backpressure = new Backpressure((paused) => this.#launcher.setPaused(paused));
     const publish = (event: AgentEvent): void => this.events.publish(event);
     const { options, places, policy } = plan;
     const interruptTurn = (): void => this.interruptTurn?.();
@@ -92,19 +87,12 @@ export class Runtime {
     this.host = {
       signal: this.#ended.signal,
       policy: plan.policy,
-      launch: (request) => this.#launch(request),
+      launch: (request) => this.#launcher.launch(request),
+      launchInTerminal: (request) => this.#launcher.launchInTerminal(request),
       receive: (text, onFrame) => void this.events.receive(text, onFrame),
       drained: () => this.backpressure.drained(),
-      serve: async (handler) => {
-        const { openEndpoint } = await import("../wire/endpoint.ts");
-        this.#ended.signal.throwIfAborted();
-        const opening = openEndpoint(handler);
-        this.#servers.push(opening);
-        const { url, token } = await opening;
-        this.secrets.add(token);
-        return { url, token };
-      },
-      privateFile: (name, content) => this.#supervisor.privateFile(name, content),
+      serve: (handler) => this.#launcher.serve(handler),
+      privateFile: (name, content) => this.#launcher.privateFile(name, content),
       lose: (message) => this.onLost?.(this.failure("agent_crashed", message)),
       hide: (secret) => this.secrets.add(secret),
       emit: (event) => this.#emit(event),
@@ -118,12 +106,12 @@ export class Runtime {
 
   /** Resolves with how the agent's process ended. */
   get exited(): Promise<string> {
-    return this.#supervisor.ended;
+    return this.#launcher.ended;
   }
 
   /** The end of what the agent printed that was not a frame. */
   get lastOutput(): string {
-    return this.secrets.mask([this.#noise.toString(), this.#supervisor.stderr.toString()].filter(Boolean).join("\n"));
+    return this.secrets.mask([this.#launcher.noise.toString(), this.#launcher.stderr].filter(Boolean).join("\n"));
   }
 
   /** An error for an agent that died or fell silent, which quotes its last words. */
@@ -135,7 +123,7 @@ export class Runtime {
   /** The error as the caller gets it: with the end of stderr, and without secrets. */
   complete(error: ReinsError, details: ErrorDetails = {}): ReinsError {
     const { code, retryable, retryAt, cause } = error;
-    const stderr = this.secrets.mask(this.#supervisor.stderr.toString()) || undefined;
+    const stderr = this.secrets.mask(this.#launcher.stderr) || undefined;
     // A driver's own error can quote a frame, so it is kept only when it is clean.
     const leaks = cause instanceof Error && this.secrets.occurIn(cause.message + JSON.stringify({ ...cause }));
     const facts = { retryable, retryAt, stderr, cause: leaks ? undefined : cause, ...details };
@@ -150,8 +138,7 @@ export class Runtime {
 
   /** Stops the processes, and removes the private files and endpoints. */
   async release(): Promise<void> {
-    await this.backpressure.liftFor(this.#supervisor.stop());
-    await Promise.allSettled(this.#servers.map(async (server) => (await server).close()));
+    await this.backpressure.liftFor(this.#launcher.stop());
   }
 
   /** An agent that is answered at once would begin one more model call before the interrupt arrives. */
@@ -187,37 +174,5 @@ export class Runtime {
       default:
         return this.events.publish(event);
     }
-  }
-
-  async #launch(request: LaunchRequest): Promise<SendFrame> {
-    const { binary, driverOptions, options } = this.plan;
-    const framing = request.framing === "content-length" ? contentLength : lines;
-    const output = framing.split({
-      onText: (text) => {
-        if (this.events.receive(text, request.onFrame, request.isPrivate)) return;
-        this.#noise.add(`${text}\n`);
-        request.onText?.(text);
-      },
-      onTooLong: () => {
-        const message = `The agent wrote a frame of more than ${MAX_FRAME_BYTES / 2 ** 20} MB, which was skipped.`;
-        this.events.publish({ type: "warning", message });
-      },
-    });
-    const env = withVariables(driverOptions.env, {
-      ...(this.#servers.length > 0 && loopbackWithoutProxy(driverOptions.env)),
-      // Otherwise `git status` rewrites the index of a checkout that is only being read.
-      ...(this.plan.policy.mode === "read-only" && { GIT_OPTIONAL_LOCKS: "0" }),
-      ...request.env,
-    });
-    await this.#supervisor.start({
-      binary,
-      args: [...request.args, ...driverOptions.args],
-      cwd: request.cwd ?? driverOptions.cwd,
-      env,
-      output,
-      stopsAtEndOfInput: !request.ignoresEndOfInput,
-      keepProcesses: options.keepProcesses ?? false,
-    });
-    return (frame) => this.#supervisor.write(framing.wrap(JSON.stringify(frame)));
   }
 }

@@ -52,6 +52,8 @@ test("runs turns, tools and controls on an agent with no profile", async () => {
   const session = await t.start({ model: "mock/two" });
   const first = await t.turn(session, [{ thinking: "Let me think.", text: "Hello there.", usage: SPENT }], "/greet");
   expect(first.of("thinking")).toMatchObject([{ text: "Let me think." }]);
+  expect(first.of("text_delta").length).toBeGreaterThan(0);
+  showed(true, "deltas", "literalPrompts");
   expect(first.result).toMatchObject({ agent: "acp", model: "mock/two", messages: ["Hello there."], usage: SPENT });
   expect(first.result.usage).toMatchObject({ costUsd: expect.closeTo(0.00164, 9), costSource: "reported" });
   expect([t.lastRequest().model, t.modelSaw("/greet"), t.modelSaw("prompt-of-the-command")]).toEqual([

@@ -34,8 +34,8 @@ function exampleFolder(files) {
 
 /** One environment in which Claude Code and Codex both reach a model that always answers. */
 async function everyAgent(model) {
-  const [claude, codex] = [await model.options("claude"), await model.options("codex")];
-  return { ...claude.env, ...codex.env, REINS_AGENT: "claude" };
+  const [claude, codex] = [await model.options("claude-terminal"), await model.options("codex")];
+  return { ...claude.env, ...codex.env, CLAUDE_CONFIG_DIR: claude.env.HOME, REINS_AGENT: "claude" };
 }
 
 test("the generated tables are current", async () => {

@@ -54,7 +54,7 @@ async function page(text) {
  *   `run(name)` gives the path of an executable that leaves a mark of that name.
  * - `trust(t)`: makes the user's own settings trust the project, where the agent has such a thing.
  * - `command(text)`: project files that define `/greet`, whose prompt is the text.
- * - `control`: a harmless request of its protocol, as `[method, params]`, or a function from the session to one.
+ * - `control`: a harmless request of its protocol, as `[method, params]`, or a function from the session to one, if it has a protocol.
  * - `nativeMode`: one of its own modes in which it does not edit unasked.
  * - `webCalls(url)`: its calls that fetch the URL or search, as script steps. `webTools`: all their names.
  * - `userMcpServer(t, command, args)`: registers a stdio server called `probe` in the user's own settings.

@@ -2,14 +2,14 @@ import * as z from "zod";
 import type { DriverOptions } from "../../core/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
 import type { Host } from "../../core/host.ts";
-import { name, oneOf, strictObject } from "../../core/schema.ts";
+import { name, oneOf } from "../../core/schema.ts";
 import { deniedTools } from "../../core/tool-table.ts";
 import type { ClaudeOptions } from "./options.ts";
 import { TOOLS } from "./tools.ts";
 
 const names = z.array(name);
 
-export const nativeSchema: z.ZodType = strictObject({
+export const nativeShape: Record<keyof ClaudeOptions, z.ZodType> = {
   permissionMode: oneOf(["default", "acceptEdits", "plan", "dontAsk", "auto", "bypassPermissions"]),
   allowedTools: names,
   mcpConfigFiles: names,
@@ -25,7 +25,7 @@ export const nativeSchema: z.ZodType = strictObject({
   fromPr: z.union([name, z.number().int().positive()]),
   fallbackModel: name,
   maxTurns: z.number().int().positive(),
-} satisfies Record<keyof ClaudeOptions, z.ZodType>).partial();
+};
 
 /** List flags swallow the words after them, and a value may begin with a dash, so each value is joined to its flag. */
 function flag(name: string, values: string | number | readonly string[] | undefined): string[] {

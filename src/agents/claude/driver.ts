@@ -1,26 +1,13 @@
-import { capabilitiesExcept } from "../../core/capabilities.ts";
 import type { Driver } from "../../core/driver.ts";
-import { sessionNotFound } from "../../core/failures.ts";
-import { nativeSchema } from "./args.ts";
+import { strictObject } from "../../core/schema.ts";
+import { nativeShape } from "./args.ts";
 import { connect } from "./connection.ts";
 import type { ClaudeOptions } from "./options.ts";
-import { TOOLS } from "./tools.ts";
+import { traits } from "./traits.ts";
 
 export const driver: Driver<ClaudeOptions> = {
-  displayName: "Claude Code",
-  program: { binary: "claude", package: "@anthropic-ai/claude-code", testedVersion: "2.1.358" },
-  capabilities: capabilitiesExcept({}),
-  tools: TOOLS,
-  nestingVariables:
-    /^(CLAUDECODE|CLAUDE_PID|CLAUDE_EFFORT|CLAUDE_CODE_(CHILD_SESSION|SESSION_ID|SESSION_ATTENDED|ENTRYPOINT|EXECPATH|SSE_PORT|MESSAGING_\w+|SKIP_PROMPT_HISTORY))$/,
-  nativeSchema,
-  nativePermissionKeys: ["permissionMode", "allowedTools"],
-  hasHookFormatTools: true,
-  hookFiles: [".claude/settings.json", ".claude/settings.local.json"],
-  explainExit: (output, { history, cwd }) =>
-    history && /No conversation found|--resume requires a valid session/.test(output)
-      ? sessionNotFound(history.id, cwd)
-      : undefined,
+  ...traits,
+  nativeSchema: strictObject(nativeShape).partial(),
   open: connect,
   scripted: async () => (await import("./scripted.ts")).scripted,
 };

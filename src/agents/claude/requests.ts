@@ -8,7 +8,7 @@ import { TOOLS, toCall } from "./tools.ts";
 const GATE = "reins-gate";
 const BEFORE_MODEL = "reins-budget";
 /** As long as a timer can run: the wait for a person is bounded by `timeouts.permissionMs` alone. */
-const GATE_TIMEOUT_SECONDS = 2_000_000;
+export const GATE_TIMEOUT_SECONDS = 2_000_000;
 
 /** For `initialize`. Without `onFailure`, a callback that fails lets the call run. */
 export function hookCallbacks(capped: boolean): JsonObject {
@@ -29,11 +29,15 @@ interface Context {
 
 /** Answers one of Claude Code's control requests. */
 export async function answerRequest(request: JsonObject, context: Context): Promise<JsonObject> {
-  const { host, signal } = context;
+  const { host, signal, checkpoints } = context;
   switch (request.subtype) {
-    case "hook_callback":
-      if (request.callback_id !== BEFORE_MODEL) return gate(obj(request.input), context);
-      return (await context.checkpoints?.beforeModel()) ? {} : { continue: false };
+    case "hook_callback": {
+      if (request.callback_id === BEFORE_MODEL) return (await checkpoints?.beforeModel()) ? {} : { continue: false };
+      const input = obj(request.input);
+      if (checkpoints) await checkpoints.beforeTool(input.agent_id === undefined);
+      // A subagent's hook can come before the frame that shows its call.
+      return gate(input, context.taskCalls.get(input.agent_id), host, signal);
+    }
     case "mcp_message": {
       const server = context.toolServers.get(request.server_name);
       if (server === undefined) throw new Error(`Unknown MCP server: ${str(request.server_name)}`);
@@ -44,11 +48,8 @@ export async function answerRequest(request: JsonObject, context: Context): Prom
     }
     case "can_use_tool":
       return permissionPrompt(request, host, signal);
-    case "elicitation": {
-      const schema = isObject(request.requested_schema) ? request.requested_schema : undefined;
-      const [server = "", message = ""] = [str(request.mcp_server_name), str(request.message)];
-      return host.elicit({ server, message, schema, url: str(request.url) }, signal);
-    }
+    case "elicitation":
+      return elicitation(request, host, signal);
     case "request_user_dialog": {
       const answer = await host.showDialog({ kind: str(request.dialog_kind) ?? "", payload: request.payload }, signal);
       return answer.action === "complete"
@@ -61,10 +62,19 @@ export async function answerRequest(request: JsonObject, context: Context): Prom
   }
 }
 
-async function gate(input: JsonObject, { host, signal, taskCalls, checkpoints }: Context): Promise<JsonObject> {
-  if (checkpoints) await checkpoints.beforeTool(input.agent_id === undefined);
-  // A subagent's hook can come before the frame that shows its call.
-  const parentCallId = taskCalls.get(input.agent_id);
+export function elicitation(request: JsonObject, host: Host, signal: AbortSignal): Promise<JsonObject> {
+  const schema = isObject(request.requested_schema) ? request.requested_schema : undefined;
+  const [server = "", message = ""] = [str(request.mcp_server_name), str(request.message)];
+  return host.elicit({ server, message, schema, url: str(request.url) }, signal);
+}
+
+/** Answers a `PreToolUse` hook. */
+export async function gate(
+  input: JsonObject,
+  parentCallId: string | undefined,
+  host: Host,
+  signal: AbortSignal,
+): Promise<JsonObject> {
   const call = { ...toCall(input.tool_use_id, input.tool_name, input.tool_input), parentCallId, cwd: str(input.cwd) };
   const leavesPlan = call.nativeTool === "ExitPlanMode";
   const agentRestricts = /^(plan|dontAsk)$/.test(str(input.permission_mode) ?? "") && !leavesPlan;
@@ -81,7 +91,7 @@ async function gate(input: JsonObject, { host, signal, taskCalls, checkpoints }:
   return { hookSpecificOutput: { hookEventName: "PreToolUse", ...output } };
 }
 
-async function permissionPrompt(request: JsonObject, host: Host, signal: AbortSignal): Promise<JsonObject> {
+export async function permissionPrompt(request: JsonObject, host: Host, signal: AbortSignal): Promise<JsonObject> {
   const call = toCall(request.tool_use_id, request.tool_name, request.input);
   if (call.nativeTool === "AskUserQuestion") {
     const questions = objects(call.nativeInput.questions).map((one) => readQuestion(one, one.multiSelect));

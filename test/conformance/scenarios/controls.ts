@@ -80,8 +80,8 @@ export const controls = {
       expect((await failureOf(session.contextUsage())).code).toBe("unsupported");
     }
     const { control } = t.particulars;
-    const request = typeof control === "function" ? control(session) : control;
-    expect(await session.control(...request)).toBeTypeOf("object");
+    const request = typeof control === "function" ? control(session) : (control ?? ["any"]);
+    if (control) expect(await session.control(...request)).toBeTypeOf("object");
     expect((await failureOf(session.control("no_such_method"))).code).toBe("unsupported");
     await t.turn(session, HELLO);
     await session.close();

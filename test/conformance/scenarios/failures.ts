@@ -31,7 +31,7 @@ export const failures = {
     expect(dropped.result.messages).toEqual(["Whole answer."]);
     const withdrawn = dropped.of("discarded").map(({ messageId }) => messageId);
     const shown = dropped.of("text_delta").filter(({ messageId }) => !withdrawn.includes(messageId));
-    expect(shown.map(({ text }) => text).join("")).toBe("Whole answer.");
+    expect(shown.map(({ text }) => text).join("")).toBe(t.able("deltas") ? "Whole answer." : "");
   },
 
   async "the health check names a bad key, a bad model and a dead endpoint, and does not sit through retries"(t) {

@@ -169,7 +169,7 @@ export const gate = {
     await t.turn(
       session,
       [...tries, ...inSubagent, ...t.particulars.webCalls(page.url), write("allowed.txt"), DONE],
-      "See @secret.txt",
+      t.able("literalPrompts") ? "See @secret.txt" : "Go on.",
     );
     expect([t.modelSaw("the-hidden-value"), page.visits(), t.has("allowed.txt")]).toEqual([false, 0, true]);
     expect(

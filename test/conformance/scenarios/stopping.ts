@@ -30,17 +30,22 @@ export const stopping = {
     const session = await t.start();
     const answers = async (text) => expect((await t.turn(session, [{ text }])).result.messages).toEqual([text]);
 
-    t.model.play(HANG);
+    // The first sign that the turn is under way.
+    const [SLOW, sign] = t.able("deltas")
+      ? [HANG, "text_delta"]
+      : [[{ text: "Half", shell: "sleep 600" }], "tool_call"];
+
+    t.model.play(SLOW);
     const left = session.send("Leave the loop.");
-    for await (const event of left) if (event.type === "text_delta") break;
+    for await (const event of left) if (event.type === sign) break;
     expect(await left.result).toMatchObject({ status: "interrupted", text: expect.stringContaining("Half") });
     await answers("After the break.");
 
-    t.model.play(HANG);
+    t.model.play(SLOW);
     const old = session.send("Interrupt, and send at once.");
     let next;
     await collect(old, (event) => {
-      if (event.type !== "text_delta" || next) return;
+      if (event.type !== sign || next) return;
       expect(() => session.send("Too early.")).toThrow(expect.objectContaining({ code: "turn_in_progress" }));
       t.model.play([{ text: "The new answer." }]);
       void old.interrupt();
@@ -57,11 +62,11 @@ export const stopping = {
       await answers("After an early interrupt.");
     }
 
-    t.model.play(HANG);
+    t.model.play(SLOW);
     const abort = new AbortController();
     const aborted = await collect(
       session.send("Abort.", { signal: abort.signal }),
-      ({ type }) => type === "text_delta" && abort.abort(),
+      ({ type }) => type === sign && abort.abort(),
     );
     expect(aborted.error).toMatchObject({ code: "aborted", result: { status: "failed" } });
     expect((await t.attempt(session, HANG, "Time out.", { timeoutMs: 700 })).error.code).toBe("timeout");

@@ -25,20 +25,19 @@ export const turns = {
     });
     expect(again).toEqual([]);
     expect(events.indexOf(started)).toBeLessThan(events.indexOf(of("thinking")[0]));
-    expect(of("text_delta").length).toBeGreaterThan(1);
-    expect(
-      of("text_delta")
-        .map(({ text }) => text)
-        .join(""),
-    ).toBe(answer);
-    expect(of("text")).toMatchObject([{ text: answer, messageId: of("text_delta")[0].messageId }]);
-    expect(of("text_delta")[0].raw).toBeTypeOf("object");
+    expect(of("text")).toMatchObject([{ text: answer }]);
     expect(of("thinking").map(({ text }) => text)).toEqual([expect.stringContaining("Let me think.")]);
-    expect(
-      of("thinking_delta")
-        .map(({ text }) => text)
-        .join(""),
-    ).toContain("Let me think.");
+    const joined = (type) => of(type).reduce((all, { text }) => all + text, "");
+    if (t.can("deltas")) {
+      expect(of("text_delta").length).toBeGreaterThan(1);
+      expect(of("text_delta")[0]).toMatchObject({ messageId: of("text")[0].messageId, raw: expect.any(Object) });
+      expect([joined("text_delta"), joined("thinking_delta")]).toEqual([
+        answer,
+        expect.stringContaining("Let me think."),
+      ]);
+    } else {
+      expect([joined("text_delta"), of("text")[0].raw]).toEqual(["", expect.any(Object)]);
+    }
     expect(events.filter((event) => event.unrecognized)).toEqual([]);
     expect(result).toMatchObject({
       agent: t.agent,
@@ -191,7 +190,11 @@ export const turns = {
     const session = await t.start();
     const long = `--${"long prompt ".repeat(20_000)}end`;
     for (const prompt of ["/greet", "/help", "!touch ran", "Look at @note.txt now", long]) {
-      const { result } = await t.turn(session, [{ text: "Taken." }], prompt);
+      const { result, error } = await t.attempt(session, [{ text: "Taken." }], prompt);
+      if (!t.can("literalPrompts") && /^\/|@/.test(prompt)) {
+        expect(error).toMatchObject({ code: "unsupported", message: expect.stringContaining('"expand"') });
+        continue;
+      }
       expect(result.text).toBe("Taken.");
       expect(t.lastRequest().userTexts.some((text) => text.includes(prompt))).toBe(true);
     }

@@ -1,0 +1,86 @@
+import { resolve } from "node:path";
+import type { DriverOptions } from "../../core/driver.ts";
+import type { Endpoint, Host } from "../../core/host.ts";
+import { type JsonObject, obj, parseObject } from "../../core/json.ts";
+import type { ServerTable } from "../../core/mcp.ts";
+import { readJsonFile } from "../../files/read-json.ts";
+import { sessionArgs } from "../claude/args.ts";
+import { unexpanded } from "../claude/mcp-servers.ts";
+import { GATE_TIMEOUT_SECONDS } from "../claude/requests.ts";
+import type { ClaudeTerminalOptions } from "./options.ts";
+
+/** Nobody sees the screen, and each of these would call the model, or take keys, outside a turn. */
+export const QUIET_VARIABLES: Readonly<Record<string, string>> = {
+  CLAUDE_CODE_DISABLE_TERMINAL_TITLE: "1",
+  CLAUDE_CODE_DISABLE_FEEDBACK_SURVEY: "1",
+};
+const QUIET_SETTINGS = { promptSuggestionEnabled: false, awaySummaryEnabled: false, editorMode: "normal" };
+
+export interface Links {
+  hooks: Endpoint;
+  /** The file to which each `SessionStart` is appended. That event reaches no HTTP hook (seen in 2.1.358). */
+  startsPath: string;
+  /** Whether a skill's inline commands may run. They do not pass the gate. */
+  skillShell: boolean;
+  servers: ServerTable;
+  /** Where to write the debug log. */
+  logPath: string | undefined;
+}
+
+/** The arguments that start Claude Code with our hooks, beside the caller's own settings and servers. */
+export async function terminalArgs(
+  options: DriverOptions<ClaudeTerminalOptions>,
+  host: Host,
+  links: Links,
+): Promise<string[]> {
+  const { native, cwd } = options;
+  const { servers, logPath } = links;
+  const ownConfig = Object.keys(servers).length > 0 ? [JSON.stringify({ mcpServers: literalServers(servers) })] : [];
+  // Only the last --settings counts, so the caller's and ours are merged.
+  const { settings = {} } = native;
+  const given = obj(
+    typeof settings === "string" ? (parseObject(settings) ?? readJsonFile(resolve(cwd, settings))) : settings,
+  );
+  const hooks = { ...obj(given.hooks) };
+  for (const [event, hook] of Object.entries(ownHooks(links, options.capped))) {
+    hooks[event] = [...[hooks[event] ?? []].flat(), { hooks: [hook] }];
+  }
+  const merged = { ...given, ...QUIET_SETTINGS, ...(!links.skillShell && { disableSkillShellExecution: true }), hooks };
+  const mcpConfigFiles = [...(native.mcpConfigFiles ?? []), ...ownConfig];
+  const shared = await sessionArgs(
+    { ...options, native: { ...native, settings: merged, mcpConfigFiles } },
+    host,
+    undefined,
+  );
+  return logPath === undefined ? shared : [...shared, `--debug-file=${logPath}`];
+}
+
+function ownHooks({ hooks: { url, token }, startsPath }: Links, capped: boolean): Record<string, JsonObject> {
+  const hook = { type: "http", url, headers: { Authorization: `Bearer ${token}` }, timeout: GATE_TIMEOUT_SECONDS };
+  // Without `onFailure`, a hook that cannot be reached lets the prompt or the call through.
+  const guard = { ...hook, onFailure: "block" };
+  return {
+    SessionStart: { type: "command", command: `{ cat; echo; } >> '${startsPath.replaceAll("'", "'\\''")}'` },
+    UserPromptSubmit: guard,
+    PreToolUse: guard,
+    PermissionRequest: hook,
+    Elicitation: hook,
+    Stop: hook,
+    ...(capped && { PostToolBatch: hook, SubagentStop: hook }),
+  };
+}
+
+/** A config file's values are all expanded, and its headers once more on connecting (seen in 2.1.358). */
+function literalServers(servers: ServerTable): JsonObject {
+  const each = (values: Readonly<Record<string, string>>, change: (value: string) => string): JsonObject =>
+    Object.fromEntries(Object.entries(values).map(([name, value]) => [name, change(value)]));
+  const entries = Object.entries(servers).map(([name, server]) => {
+    const fields =
+      server.type === "stdio"
+        ? { command: unexpanded(server.command), args: server.args.map(unexpanded), env: each(server.env, unexpanded) }
+        : { url: unexpanded(server.url), headers: each(server.headers, (value) => unexpanded(unexpanded(value))) };
+    // Otherwise the model has to search for a tool before it can call it.
+    return [name, { type: server.type, ...fields, alwaysLoad: true }];
+  });
+  return Object.fromEntries(entries);
+}

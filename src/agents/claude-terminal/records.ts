@@ -1,0 +1,59 @@
+import { ReinsError } from "../../core/errors.ts";
+import type { DriverEvent } from "../../core/host.ts";
+import { type JsonObject, num, obj, objects, str, textOf } from "../../core/json.ts";
+import type { ModelUsage } from "../../core/result.ts";
+import { addUsage, isSpent, usageSince } from "../../core/usage.ts";
+import { verdictOf } from "../claude/failures.ts";
+import { assistantEvents, toolResultEvents } from "../claude/messages.ts";
+import { messageUsage } from "../claude/usage.ts";
+
+export type Ending = "completed" | "interrupted" | ReinsError;
+
+/** Turns the records of one transcript file into events. Their kinds are an open set, so the others pass as `native`. */
+export class RecordDecoder {
+  /** Each record of a message repeats its usage. */
+  #counted: { id: unknown; usage: ModelUsage } | undefined;
+
+  decode(record: JsonObject, parentCallId: string | undefined): DriverEvent[] {
+    const message = obj(record.message);
+    if (record.type === "user") return toolResultEvents(asFrame(record));
+    if (record.subtype === "compact_boundary") {
+      const { preTokens, postTokens } = obj(record.compactMetadata);
+      return [{ type: "compaction", tokensBefore: num(preTokens), tokensAfter: num(postTokens), parentCallId }];
+    }
+    if (!isReply(record)) return [];
+    const total = messageUsage(obj(message.usage));
+    const usage = addUsage(usageSince(total, this.#counted?.id === message.id ? (this.#counted?.usage ?? {}) : {}), {});
+    this.#counted = { id: message.id, usage: total };
+    const spent: DriverEvent = { type: "usage", model: str(message.model) ?? "unknown", usage, parentCallId };
+    return [...assistantEvents(message, parentCallId), ...(isSpent(usage) ? [spent] : [])];
+  }
+}
+
+/** Whether the model wrote this record. Claude Code writes its own notices and errors in the same shape. */
+export function isReply(record: JsonObject): boolean {
+  return record.type === "assistant" && !record.isApiErrorMessage && obj(record.message).model !== "<synthetic>";
+}
+
+/** A user record with the field names of the headless stream. */
+function asFrame({ message, toolUseResult, permissionDecision }: JsonObject): JsonObject {
+  const meta = objects(obj(message).content).map(({ tool_use_id: id }) => ({
+    id,
+    permission_decision: permissionDecision,
+  }));
+  return { message, tool_use_result: toolUseResult, tool_result_meta: meta };
+}
+
+/** How a record of the main agent ends its turn, if it does. Only a normal ending has a `turn_duration` (seen in 2.1.358). */
+export function endingIn(record: JsonObject): Ending | undefined {
+  const text = textOf(obj(record.message).content ?? record.content);
+  if (record.isApiErrorMessage === true) {
+    const result = { result: text, terminal_reason: "api_error", api_error_status: record.apiErrorStatus };
+    return verdictOf(result, { kind: str(record.error) });
+  }
+  if (record.type === "user" && Array.isArray(obj(record.message).content))
+    return text.startsWith("[Request interrupted by user") ? "interrupted" : undefined;
+  if (record.subtype === "informational" && record.preventContinuation === true)
+    return new ReinsError("turn_failed", text);
+  return record.subtype === "turn_duration" && !record.pendingBackgroundAgentCount ? "completed" : undefined;
+}

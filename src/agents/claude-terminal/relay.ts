@@ -1,0 +1,44 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { ReinsError } from "../../core/errors.ts";
+import { num } from "../../core/json.ts";
+import type { Launch } from "../../process/child.ts";
+import { buildEnvironment, searchPathOf } from "../../process/environment.ts";
+import { findBinary } from "../../process/find-binary.ts";
+import { systemTable } from "../../process/process-table.ts";
+import { startInTerminal, type TerminalChild, type TerminalSize } from "../../process/terminal.ts";
+import { keysFor } from "./input-box.ts";
+import { findStatus, readStatus } from "./status.ts";
+
+export interface RelayedClaude extends TerminalChild {
+  /** Submits a message, unless a dialog or a start screen would get the keys. Returns whether it did. */
+  say(text: string): boolean;
+}
+
+/** Starts Claude Code for a person to use: with the host's environment, and with no gate. */
+export async function startForPerson(
+  { binary: program, ...launch }: Pick<Launch, "binary" | "args" | "cwd" | "onOutput">,
+  size: TerminalSize,
+): Promise<RelayedClaude> {
+  const env = buildEnvironment({});
+  const binary = findBinary(program, searchPathOf(env));
+  if (binary === undefined)
+    throw new ReinsError("binary_not_found", `Cannot find "${program}". Install Claude Code, or give --claude-bin.`);
+  const child = await startInTerminal({ ...launch, binary, env, onRemark: () => {} }, size);
+  const launchedAt = Date.now();
+  // The binary may be a script that starts Claude Code as its child.
+  const isOurs = (pid: number): boolean => pid === child.pid || systemTable.get(pid)?.group === child.pid;
+  return {
+    ...child,
+    say(text) {
+      const path = findStatus(
+        env.CLAUDE_CONFIG_DIR || join(env.HOME || homedir(), ".claude"),
+        ({ pid, startedAt }) => isOurs(num(pid) ?? 0) && (num(startedAt) ?? 0) >= launchedAt,
+      );
+      const status = path === undefined ? undefined : readStatus(path)?.status;
+      if (status === undefined || status === "waiting") return false;
+      child.write(keysFor(text));
+      return true;
+    },
+  };
+}

@@ -1,0 +1,21 @@
+import { capabilitiesExcept } from "../../core/capabilities.ts";
+import type { Driver } from "../../core/driver.ts";
+import { sessionNotFound } from "../../core/failures.ts";
+import { TOOLS } from "./tools.ts";
+
+/** What holds for Claude Code however it is run. */
+export const traits: Omit<Driver, "open"> = {
+  displayName: "Claude Code",
+  program: { binary: "claude", package: "@anthropic-ai/claude-code", testedVersion: "2.1.358" },
+  capabilities: capabilitiesExcept({}),
+  tools: TOOLS,
+  nestingVariables:
+    /^(CLAUDECODE|CLAUDE_PID|CLAUDE_EFFORT|CLAUDE_CODE_(CHILD_SESSION|SESSION_ID|SESSION_ATTENDED|ENTRYPOINT|EXECPATH|SSE_PORT|MESSAGING_\w+|SKIP_PROMPT_HISTORY))$/,
+  nativePermissionKeys: ["permissionMode", "allowedTools"],
+  hasHookFormatTools: true,
+  hookFiles: [".claude/settings.json", ".claude/settings.local.json"],
+  explainExit: (output, { history, cwd }) =>
+    history && /No conversation found|--resume requires a valid session/.test(output)
+      ? sessionNotFound(history.id, cwd)
+      : undefined,
+};
