@@ -4,6 +4,7 @@
  * @packageDocumentation
  */
 
+export { type AgentDefinition, type DefinitionOptions, listAgents, loadAgent, migrateAgent } from "./agent-files.ts";
 export type { ClaudeOptions } from "./agents/claude/options.ts";
 export type { ClaudeTerminalOptions } from "./agents/claude-terminal/options.ts";
 export type { CodexOptions } from "./agents/codex/options.ts";
@@ -48,3 +49,10 @@ export {
 export { type AgentName, agentNames, type NativeOptions } from "./registry.ts";
 export type { Session, Turn } from "./session/api.ts";
 export { ask, loadSchema, type SessionOptions, startSession } from "./sessions.ts";
+export {
+  installSkill,
+  type McpConfig,
+  mcpConfig,
+  type SettingsOptions,
+  type StoredMcpServer,
+} from "./user-settings.ts";

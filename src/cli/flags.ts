@@ -8,6 +8,11 @@ export interface AgentFlags {
   cwd?: string;
   binary?: string;
   arg?: string[];
+  configDir?: string;
+  profile?: string;
+  claudeBinary?: string;
+  claudewheelBinary?: string;
+  fromPr?: string;
   color?: boolean;
   json?: boolean;
 }
@@ -24,7 +29,6 @@ export interface TurnFlags extends AgentFlags {
   resume?: string;
   continueSession?: boolean;
   fork?: boolean;
-  fromPr?: string;
   mode?: string;
   readOnly?: boolean;
   skipPermissions?: boolean;
@@ -48,7 +52,32 @@ export interface TurnFlags extends AgentFlags {
   raw?: boolean;
 }
 
-function collect(value: string, earlier: string[] = []): string[] {
+/** The flags that name a definition. */
+export interface DefinitionFlags extends Pick<AgentFlags, "cwd" | "color" | "json"> {
+  agentName?: string;
+  agentFile?: string;
+  var?: Record<string, string>;
+}
+
+/** The flags of the commands that read or change the agents' own settings. */
+export interface SettingsFlags extends Pick<AgentFlags, "configDir" | "color" | "json"> {
+  agent?: string[];
+  all?: boolean;
+  env?: string[];
+  url?: string;
+  header?: string[];
+  bearerTokenEnvVar?: string;
+  reveal?: boolean;
+}
+
+export function variable(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, key, value = ""] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  if (key === undefined) throw new InvalidArgumentError("Write key=value.");
+  if (Object.hasOwn(earlier, key)) throw new InvalidArgumentError(`${key} is given twice.`);
+  return { ...earlier, [key]: value };
+}
+
+export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
@@ -89,7 +118,23 @@ export function addAgentFlags(command: Command<unknown[]>): void {
     .option("-m, --model <name>", "which model; see `reins models`")
     .option("--cwd <dir>", "the directory to work in")
     .option("--binary <path>", "the agent's executable")
-    .option("--arg <word>", "one more argument for that executable; repeat for more", collect);
+    .option("--arg <word>", "one more argument for that executable; repeat for more", collect)
+    .option("--config-dir <dir>", "another account's directory of settings and credentials");
+  addProfileFlags(command);
+}
+
+export function addProfileFlags(command: Command<unknown[]>): void {
+  command
+    .option("--profile <name>", "start Claude Code through this claudewheel profile")
+    .addOption(new Option("--claude-binary <path>", "Claude Code's executable").conflicts("binary"))
+    .option("--claudewheel-binary <path>", "claudewheel's executable");
+}
+
+export function addDefinitionFlags(command: Command<unknown[]>): void {
+  command
+    .optionsGroup("Definition:")
+    .option("--agent-name <name>", "a definition in .reins/agents or .claudestream/agents")
+    .option("--agent-file <path>", "a definition's file");
 }
 
 export function addTurnFlags(command: Command<unknown[]>): void {

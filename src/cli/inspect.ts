@@ -1,4 +1,5 @@
 import {
+  type AgentInstallation,
   type AgentName,
   agentNames,
   type Capabilities,
@@ -7,32 +8,20 @@ import {
   checkHealth,
   detectAgents,
   listModels,
-  ReinsError,
+  startSession,
 } from "../index.ts";
 import { EXIT, exitCodeOfFailure } from "./exit-codes.ts";
 import type { AgentFlags } from "./flags.ts";
-import { type Outputs, openOutputs, table } from "./output.ts";
+import { type Output, table } from "./output.ts";
 import { Person } from "./person.ts";
-import { agentOptions, chooseAgent } from "./session-options.ts";
-import { errorLine, inFlags } from "./wording.ts";
-
-/** Runs a command that prints a report, and turns its failure into a message and an exit code. */
-async function report(flags: AgentFlags, print: (outputs: Outputs) => Promise<number>): Promise<number> {
-  const outputs = openOutputs(flags.color);
-  try {
-    return await print(outputs);
-  } catch (error) {
-    if (!(error instanceof ReinsError)) throw error;
-    const { code, message, retryable } = error;
-    outputs.err.line(errorLine(error, outputs.err));
-    if (flags.json) outputs.out.json({ error: { code, message: inFlags(message), retryable } });
-    return exitCodeOfFailure(error);
-  }
-}
+import { report } from "./report.ts";
+import { agentOptions, chooseAgent, impliedAgent } from "./session-options.ts";
+import { errorLine } from "./wording.ts";
 
 export function doctor(flags: AgentFlags): Promise<number> {
   return report(flags, async ({ out }) => {
     const found = await detectAgents();
+    if (impliedAgent(flags) !== undefined) return checkStart(flags, out, found);
     const rows = found.map(({ agent, installed, version, testedVersion, path, problem, installCommand }) => {
       if (!installed)
         return [out.paint("-", "dim"), agent, out.paint("not installed", "dim"), out.paint(installCommand, "dim")];
@@ -48,10 +37,20 @@ export function doctor(flags: AgentFlags): Promise<number> {
   });
 }
 
+/** Starts the agent once in the way that the flags ask for. It shakes hands, and calls no model. */
+async function checkStart(flags: AgentFlags, out: Output, found: AgentInstallation[]): Promise<number> {
+  const agent = await chooseAgent(flags, undefined);
+  await (await startSession({ ...agentOptions(agent, flags), trustProject: false })).close();
+  const how = flags.profile === undefined ? "" : ` through the profile ${flags.profile}`;
+  if (flags.json) out.json(found.map((one) => (one.agent === agent ? { ...one, started: true } : one)));
+  else out.line(`${out.paint("✓", "green")} ${agent} started${out.paint(how)}`);
+  return EXIT.completed;
+}
+
 export function health(flags: AgentFlags & { timeout?: number }): Promise<number> {
   return report(flags, async (outputs) => {
     const { out, err } = outputs;
-    const agent = await chooseAgent(flags.agent, Person.at(outputs));
+    const agent = await chooseAgent(flags, Person.at(outputs));
     const outcome = await checkHealth({ ...agentOptions(agent, flags), timeoutMs: flags.timeout });
     const time = `${(outcome.durationMs / 1000).toFixed(1)} s`;
     if (flags.json) out.json(outcome);
@@ -70,7 +69,7 @@ export function health(flags: AgentFlags & { timeout?: number }): Promise<number
 export function models(flags: AgentFlags): Promise<number> {
   return report(flags, async (outputs) => {
     const { out } = outputs;
-    const list = await listModels(agentOptions(await chooseAgent(flags.agent, Person.at(outputs)), flags));
+    const list = await listModels(agentOptions(await chooseAgent(flags, Person.at(outputs)), flags));
     // A pipe gets the bare names, ready for --model.
     const rows = list.map(({ id, displayName = "" }) => [
       out.paint(id),

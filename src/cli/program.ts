@@ -1,8 +1,21 @@
-import { Command, CommanderError } from "@commander-js/extra-typings";
+import { Command, CommanderError, Option } from "@commander-js/extra-typings";
 import { version } from "../index.ts";
 import { EXIT } from "./exit-codes.ts";
-import { type AgentFlags, addAgentFlags, addOutputFlags, addTurnFlags, seconds, type TurnFlags } from "./flags.ts";
+import {
+  addAgentFlags,
+  addDefinitionFlags,
+  addOutputFlags,
+  addProfileFlags,
+  addTurnFlags,
+  seconds,
+  variable,
+} from "./flags.ts";
+import { EXIT_CODES, examples, type Finish } from "./help.ts";
 import type { TurnCommand } from "./run-turn.ts";
+import { addSettingsCommands } from "./settings-commands.ts";
+
+const PROMPT = "what the agent should do, in quotes (default: piped stdin)";
+const DEFINITION = "its name, or the path of its file";
 
 const TURN_COMMANDS: Record<TurnCommand, { summary: string; json: string; examples: string[] }> = {
   ask: {
@@ -32,58 +45,112 @@ const TURN_COMMANDS: Record<TurnCommand, { summary: string; json: string; exampl
   },
 };
 
-const EXIT_CODES = `
-Exit codes:
-  0  completed            3    completed, but a call needed approval and nobody was there
-  1  failed               75   try again later
-  2  nothing was started  124  timed out    130  interrupted`;
-
-function examples(lines: readonly string[]): string {
-  return `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
-}
-
 /** Runs the command line, and returns the exit code. A command's code is loaded only when it runs. */
 export async function main(args: readonly string[]): Promise<number> {
-  let exitCode: number = EXIT.completed;
   // A reader that has left, as with `| head`, is no error.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   // It has flags and exit codes of its own.
   if (args[0] === "pty") return (await import("./pty/main.ts")).pty(args.slice(1));
+  let exitCode: number = EXIT.completed;
+  const finish: Finish = async (running) => {
+    exitCode = await running;
+  };
   const program = new Command("reins")
     .description("Drive coding-agent CLIs with one command line, one policy and one kind of result.")
     .version(version, "-v, --version")
+    .addOption(new Option("--compat <tool>", "print and exit as another tool does").choices(["claudestream"]))
+    .enablePositionalOptions()
     .exitOverride()
     .showHelpAfterError("Add --help to see the usage.")
     .addHelpText(
       "after",
       `${examples(["reins doctor", ...TURN_COMMANDS.ask.examples.slice(0, 2), ...TURN_COMMANDS.send.examples])}\n${EXIT_CODES}`,
     );
+  const isCompat = (): boolean => program.opts().compat !== undefined;
 
   program.commandsGroup("Run a turn:");
-  for (const [name, about] of Object.entries(TURN_COMMANDS) as [TurnCommand, (typeof TURN_COMMANDS)[TurnCommand]][]) {
-    const command = program
-      .command(name)
-      .description(about.summary)
-      .argument("[prompt]", "what the agent should do, in quotes (default: piped stdin)");
-    addTurnFlags(command);
-    addOutputFlags(command, about.json);
-    if (name === "stream" || name === "send")
-      command.option("--raw", "with --json: add each event's frame, and the native events");
-    command
-      .option("--footer", "end with time, tokens, cost and session id on stderr (the default without --json)")
-      .option("--no-footer", "leave that out")
-      .addHelpText("after", `${examples(about.examples)}\n${EXIT_CODES}`)
-      .action(async (prompt, flags) => {
-        exitCode = await (await import("./run-turn.ts")).runTurn(name, prompt, flags as TurnFlags);
-      });
-  }
-
+  addTurnCommands(program, finish, isCompat);
+  addDefinitionCommands(program, finish, isCompat);
   program
     .command("pty")
     .summary("Run the interactive Claude Code in a pseudo-terminal")
     .description("See: reins pty --help");
-
   program.commandsGroup("See what works:");
+  addInspections(program, finish);
+  program.commandsGroup("Set agents up:");
+  addSettingsCommands(program, finish);
+
+  try {
+    await program.parseAsync(args, { from: "user" });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    exitCode = error.exitCode === 0 ? EXIT.completed : EXIT.notStarted;
+  }
+  return isCompat() ? (await import("./compat.ts")).compatExitCode(exitCode) : exitCode;
+}
+
+function addViewFlags(
+  command: Command<unknown[]>,
+  about: { json: string; examples: string[] },
+  showsEvents: boolean,
+): void {
+  addOutputFlags(command, about.json);
+  if (showsEvents) command.option("--raw", "with --json: add each event's frame, and the native events");
+  command
+    .option("--footer", "end with time, tokens, cost and session id on stderr (the default without --json)")
+    .option("--no-footer", "leave that out")
+    .addHelpText("after", `${examples(about.examples)}\n${EXIT_CODES}`);
+}
+
+function addTurnCommands(program: Command, finish: Finish, isCompat: () => boolean): void {
+  for (const [name, about] of Object.entries(TURN_COMMANDS) as [TurnCommand, (typeof TURN_COMMANDS)[TurnCommand]][]) {
+    const command = program
+      .command(name)
+      .description(about.summary)
+      .argument("[prompt]", PROMPT)
+      .action(async (prompt, flags) =>
+        finish((await import("./run-turn.ts")).runTurn(name, prompt, flags, { compat: isCompat() })),
+      );
+    addTurnFlags(command);
+    addViewFlags(command, about, name === "stream" || name === "send");
+  }
+}
+
+function addDefinitionCommands(program: Command, finish: Finish, isCompat: () => boolean): void {
+  const load = () => import("./definitions.ts");
+  const agent = program.command("agent").description("Run and check the definitions in .reins/agents");
+  const run = agent
+    .command("run")
+    .description("Run a turn with a definition's settings")
+    .argument("[definition]", DEFINITION)
+    .argument("[prompt]", PROMPT)
+    .action(async (name, prompt, flags) => finish((await load()).run([name, prompt], flags, isCompat())));
+  addDefinitionFlags(run);
+  run.option("--var <key=value>", "a value for a {variable} of its templates; repeat for more", variable);
+  addTurnFlags(run);
+  const example = "git diff main | reins agent run review --read-only --var focus=security";
+  addViewFlags(run, { json: TURN_COMMANDS.stream.json, examples: [example] }, true);
+
+  const summaries = {
+    list: "List the definitions",
+    info: "Show what a definition sets",
+    validate: "Check a definition, or all of them",
+    migrate: "Write an .agent.json of claudestream as an .agent.toml",
+  };
+  for (const [name, summary] of Object.entries(summaries) as [keyof typeof summaries, string][]) {
+    const command = agent.command(name).description(summary).option("--cwd <dir>", "the directory to look in");
+    if (name === "list") command.action(async (flags) => finish((await load()).list(flags)));
+    else
+      addDefinitionFlags(
+        command
+          .argument("[definition]", DEFINITION)
+          .action(async (word, flags) => finish((await load())[name](word, flags))),
+      );
+    addOutputFlags(command, "print JSON");
+  }
+}
+
+function addInspections(program: Command, finish: Finish): void {
   const inspection = (
     name: string,
     summary: string,
@@ -92,23 +159,14 @@ export async function main(args: readonly string[]): Promise<number> {
     program
       .command(name)
       .description(summary)
-      .action(async (flags) => {
-        exitCode = await (await import("./inspect.ts"))[run](flags as AgentFlags);
-      });
+      .action(async (flags) => finish((await import("./inspect.ts"))[run](flags)));
   const doctor = inspection("doctor", "Show which agents are installed, and how to install the others", "doctor");
   const health = inspection("health", "Send one tiny prompt, to check the login and the model", "health");
   const models = inspection("models", "List the names that --model accepts", "models");
   const capabilities = inspection("capabilities", "Show what each agent can do", "showCapabilities");
+  addProfileFlags(doctor);
   for (const command of [health, models]) addAgentFlags(command);
   health.option("--timeout <seconds>", "give up after this long (default: 60)", seconds);
   capabilities.option("-a, --agent <name>", "show one agent, with the reason for each gap");
   for (const command of [doctor, health, models, capabilities]) addOutputFlags(command, "print JSON");
-
-  try {
-    await program.parseAsync(args, { from: "user" });
-  } catch (error) {
-    if (!(error instanceof CommanderError)) throw error;
-    return error.exitCode === 0 ? EXIT.completed : EXIT.notStarted;
-  }
-  return exitCode;
 }

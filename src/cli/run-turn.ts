@@ -1,6 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import {
+  type AgentDefinition,
   type AgentEvent,
+  type AgentName,
   capabilities,
   loadSchema,
   ReinsError,
@@ -9,18 +11,25 @@ import {
   type Turn,
   type TurnResult,
 } from "../index.ts";
+import { COMPAT_AGENT, compatAnswerView } from "./compat.ts";
 import { EXIT, exitCodeOf, exitCodeOfFailure } from "./exit-codes.ts";
-import type { TurnFlags } from "./flags.ts";
+import type { DefinitionFlags, TurnFlags } from "./flags.ts";
 import { type Outputs, openOutputs } from "./output.ts";
 import { Person } from "./person.ts";
 import { Progress } from "./progress.ts";
 import { readPrompt, stdinHasData } from "./prompt.ts";
-import { turnOptions } from "./session-options.ts";
+import { chooseAgent, turnOptions } from "./session-options.ts";
 import { transcriptView } from "./transcript-view.ts";
 import { answerView, aside, framesView, jsonLinesView, showNotice, streamView, type View } from "./views.ts";
 import { approvalAdvice, errorLine, footer, inFlags } from "./wording.ts";
 
 export type TurnCommand = "ask" | "stream" | "send" | "events";
+
+export interface TurnContext {
+  /** Behave as claudestream does. */
+  compat: boolean;
+  definition?: AgentDefinition;
+}
 
 function viewFor(command: TurnCommand, flags: TurnFlags, outputs: Outputs, cwd: string): View {
   if (command === "ask") return answerView(outputs, flags.json ?? false);
@@ -30,11 +39,19 @@ function viewFor(command: TurnCommand, flags: TurnFlags, outputs: Outputs, cwd: 
 }
 
 /** Runs one turn for `ask`, `stream`, `send` or `events`, and returns the exit code. */
-export async function runTurn(command: TurnCommand, argument: string | undefined, flags: TurnFlags): Promise<number> {
+export async function runTurn(
+  command: TurnCommand,
+  argument: string | undefined,
+  flags: TurnFlags & DefinitionFlags,
+  { compat, definition }: TurnContext,
+): Promise<number> {
   const outputs = openOutputs(flags.color);
   const { out, err } = outputs;
   const cwd = existsSync(flags.cwd ?? ".") ? realpathSync(flags.cwd ?? ".") : "/";
-  const view = viewFor(command, flags, outputs, cwd);
+  const view =
+    compat && command === "ask"
+      ? compatAnswerView(outputs, flags.json ?? false)
+      : viewFor(command, flags, outputs, cwd);
   const progress = new Progress(outputs, cwd);
   const person = Person.at(outputs);
   if (person) person.hold = () => progress.hold();
@@ -42,7 +59,7 @@ export async function runTurn(command: TurnCommand, argument: string | undefined
   const abort = new AbortController();
   let session: Session | undefined;
   let turn: Turn | undefined;
-  let agent = flags.agent;
+  let agent = flags.agent as AgentName | undefined;
   let readerLeft = false;
   let stopping = false;
   const stop = (): void => {
@@ -78,9 +95,10 @@ export async function runTurn(command: TurnCommand, argument: string | undefined
     }
     if (flags.raw && !flags.json) throw new ReinsError("invalid_options", "--raw needs --json.");
     const given = argument ?? flags.prompt;
-    const options = await turnOptions(flags, person);
-    agent = options.agent;
+    agent = await chooseAgent(flags, person, definition?.agent ?? (compat ? COMPAT_AGENT : undefined));
     const output = flags.schema === undefined ? undefined : await loadSchema(flags.schema);
+    const flagged = { ...turnOptions(agent, flags, definition), output };
+    const options = definition?.options({ ...flagged, variables: flags.var }) ?? flagged;
     const text = await readPrompt(given, flags.promptFromStdin ?? false);
     const images = (flags.image ?? []).map((path) => ({ type: "image", path }) as const);
     const asksQuestions = person && (await capabilities(options.agent)).questions.supported;
@@ -101,7 +119,7 @@ export async function runTurn(command: TurnCommand, argument: string | undefined
       });
     }
     progress.say("Waiting for the model");
-    turn = session.send([{ type: "text", text }, ...images], { expand: flags.expand, output });
+    turn = session.send([{ type: "text", text }, ...images], { expand: flags.expand });
     for await (const event of turn) {
       if (event.type === "result") progress.hold();
       show(event);

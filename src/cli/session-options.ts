@@ -1,20 +1,45 @@
-import { type AgentName, detectAgents, ReinsError, type SessionOptions } from "../index.ts";
+import { type AgentDefinition, type AgentName, detectAgents, ReinsError, type SessionOptions } from "../index.ts";
 import type { AgentFlags, TurnFlags } from "./flags.ts";
 import type { Person } from "./person.ts";
 
-/** The agent that the flag or the environment names, or the only one installed, or the person's choice. */
-export async function chooseAgent(named: string | undefined, person: Person | undefined): Promise<AgentName> {
-  const given = named ?? (process.env.REINS_AGENT || undefined);
-  if (given !== undefined) return given as AgentName;
+/** From the strictest to the freest. */
+const MODES: readonly unknown[] = ["read-only", "ask", "edit", "native", "allow-all"];
+
+/** The installed agents. It is an error if there are none. */
+export async function installedAgents(): Promise<AgentName[]> {
   const known = await detectAgents({ versions: false });
   const installed = known.filter((one) => one.installed).map(({ agent }) => agent);
-  if (installed.length === 0) {
-    const cures = known.map(({ installCommand }) => `\n  ${installCommand}`).join("");
-    throw new ReinsError(
-      "binary_not_found",
-      `No agent is installed. Install one, or give --agent and --binary:${cures}`,
-    );
-  }
+  if (installed.length > 0) return installed;
+  const cures = known.map(({ installCommand }) => `\n  ${installCommand}`).join("");
+  throw new ReinsError("binary_not_found", `No agent is installed. Install one, or give --agent and --binary:${cures}`);
+}
+
+/** Claude Code, if a flag that only it has is given. */
+export function impliedAgent({
+  agent,
+  fromPr,
+  profile,
+  claudeBinary,
+  claudewheelBinary,
+}: AgentFlags): AgentName | undefined {
+  const flags = {
+    "--from-pr": fromPr,
+    "--profile": profile,
+    "--claude-binary": claudeBinary,
+    "--claudewheel-binary": claudewheelBinary,
+  };
+  const [flag] = Object.entries(flags).find(([, value]) => value !== undefined) ?? [];
+  if (flag === undefined) return undefined;
+  if (agent === undefined || agent.startsWith("claude")) return "claude";
+  throw new ReinsError("invalid_options", `${flag} works only with Claude Code. Leave out --agent ${agent}.`);
+}
+
+/** The agent that the flags name, else `usual`, the environment's, the only one installed, or the person's choice. */
+export async function chooseAgent(flags: AgentFlags, person: Person | undefined, usual?: string): Promise<AgentName> {
+  const implied = impliedAgent(flags);
+  const given = flags.agent ?? implied ?? usual ?? (process.env.REINS_AGENT || undefined);
+  if (given !== undefined) return given as AgentName;
+  const installed = await installedAgents();
   const chosen =
     installed.length === 1
       ? installed[0]
@@ -27,24 +52,25 @@ export async function chooseAgent(named: string | undefined, person: Person | un
 }
 
 export function agentOptions(agent: AgentName, flags: AgentFlags): SessionOptions {
-  return { agent, model: flags.model, cwd: flags.cwd, binary: flags.binary, args: flags.arg };
+  const { model, cwd, configDir, profile, fromPr, claudewheelBinary } = flags;
+  const native = (fromPr ?? claudewheelBinary) === undefined ? undefined : { fromPr, claudewheelBinary };
+  const binary = flags.binary ?? flags.claudeBinary;
+  return { agent, model, cwd, binary, args: flags.arg, configDir, profile, native } as SessionOptions;
 }
 
-function modeOf({ mode, readOnly, skipPermissions }: TurnFlags): string | undefined {
+/** REINS_MODE is only a default, so it does not loosen a definition's mode. */
+function modeOf({ mode, readOnly, skipPermissions }: TurnFlags, defined: string | undefined): string | undefined {
   if (readOnly) return "read-only";
   if (skipPermissions !== undefined) return skipPermissions ? "allow-all" : "ask";
-  return mode ?? (process.env.REINS_MODE || undefined);
+  const usual = process.env.REINS_MODE || undefined;
+  return mode ?? (defined !== undefined && MODES.indexOf(usual) >= MODES.indexOf(defined) ? undefined : usual);
 }
 
 /** The library's options for the flags. The library checks the values, so that each rule is written once. */
-export async function turnOptions(flags: TurnFlags, person: Person | undefined): Promise<SessionOptions> {
-  const { fromPr, allow, deny, only, bestEffort } = flags;
-  const implied = fromPr === undefined ? undefined : "claude";
-  if (implied !== undefined && (flags.agent ?? implied) !== implied) {
-    throw new ReinsError("invalid_options", `--from-pr works only with Claude Code. Leave out --agent ${flags.agent}.`);
-  }
+export function turnOptions(agent: AgentName, flags: TurnFlags, definition?: AgentDefinition): SessionOptions {
+  const { allow, deny, only, bestEffort } = flags;
   const options = {
-    ...agentOptions(await chooseAgent(flags.agent ?? implied, person), flags),
+    ...agentOptions(agent, flags),
     effort: flags.effort,
     thinking: flags.thinking,
     systemPrompt: flags.systemPrompt,
@@ -52,7 +78,14 @@ export async function turnOptions(flags: TurnFlags, person: Person | undefined):
     resume: flags.resume,
     continueLast: flags.continueSession,
     fork: flags.fork,
-    permissions: { mode: modeOf(flags), allow, deny, only, writePaths: flags.writePath, bestEffort },
+    permissions: {
+      mode: modeOf(flags, definition?.permissions.mode),
+      allow,
+      deny,
+      only,
+      writePaths: flags.writePath,
+      bestEffort,
+    },
     trustProject: flags.trustProject,
     hookSettings: flags.hooks,
     mcpServers: flags.mcpConfig,
@@ -60,7 +93,6 @@ export async function turnOptions(flags: TurnFlags, person: Person | undefined):
     prices: flags.prices,
     timeouts: { turnMs: flags.timeout, idleMs: flags.idleTimeout },
     keepProcesses: flags.keepProcesses,
-    native: fromPr === undefined ? undefined : { fromPr },
   };
   return options as SessionOptions;
 }

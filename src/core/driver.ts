@@ -8,6 +8,7 @@ import type { ServerTable } from "./mcp.ts";
 import type { Effort } from "./options.ts";
 import type { ContextUsage } from "./result.ts";
 import type { ScriptedAgent } from "./scripted.ts";
+import type { StoredSettings } from "./stored.ts";
 import type { ToolTable } from "./tool-table.ts";
 import type { ToolOffer } from "./tools.ts";
 
@@ -111,6 +112,12 @@ export interface Driver<Native = unknown> {
   readonly hasHookFormatTools?: boolean;
   /** The files of that format whose hooks it runs itself, relative to the project or the home folder. */
   readonly hookFiles?: readonly string[];
+  /** The variables that make it keep its settings and credentials in a folder. */
+  configVariables?(folder: string): Record<string, string>;
+  /** The command that starts it under a named profile. Its own command line follows. */
+  profileCommand?(profile: string, native: Partial<Native>): string[];
+  /** Where it keeps the user's MCP servers and skills. */
+  stored?(): Promise<StoredSettings>;
   /** Recognises an exit during start-up from the end of the agent's output. */
   explainExit?(output: string, options: DriverOptions<Native>): ReinsError | undefined;
   /** Launches the agent. Resolves once the gate is proven to be in place and the session's id is known. */

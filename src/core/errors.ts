@@ -72,6 +72,11 @@ export function problemsError(code: ErrorCode, problems: readonly string[]): Rei
   return new ReinsError(code, problems.length === 1 ? `${problems[0]}` : `${problems.length} problems:${list}`);
 }
 
+/** The problems that {@link problemsError} joined. */
+export function problemsOf({ message }: ReinsError): string[] {
+  return message.replace(/^\d+ problems:\n {2}- /, "").split("\n  - ");
+}
+
 /** An error as plain data. */
 export function toFailure({ code, message, retryable, retryAt }: ReinsError): Failure {
   return { code, message, retryable, ...(retryAt && { retryAt: retryAt.toISOString() }) };

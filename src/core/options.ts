@@ -74,6 +74,9 @@ export interface CommonOptions {
   /** MCP servers for this session alone, beside the user's own. Their calls pass the gate like any other. */
   mcpServers?: McpServers | readonly McpServers[] | undefined;
 
+  /** The default of `output` for every turn. */
+  output?: Schema | undefined;
+
   budget?: Budget | undefined;
   /** Prices by model, or the path of a JSON file of them, for where the agent reports no cost. They outrank the built-in list. */
   prices?: Readonly<Record<string, Price>> | string | undefined;
@@ -87,6 +90,12 @@ export interface CommonOptions {
   env?: Readonly<Record<string, string | undefined>> | undefined;
   /** `false` gives the agent only `env`. */
   inheritEnv?: boolean | undefined;
+  /** Another account's directory of settings and credentials, which is set through the agent's own variable. */
+  configDir?: string | undefined;
+  /** A claudewheel profile, through which Claude Code is started. */
+  profile?: string | undefined;
+  /** A command and its arguments that start the agent, whose own command line follows them. */
+  commandPrefix?: readonly string[] | undefined;
   /** Leaves what the agent started, such as a development server, running after the session. */
   keepProcesses?: boolean | undefined;
 
@@ -97,6 +106,9 @@ export interface CommonOptions {
   /** Closes the session. A running turn fails with `aborted`. */
   signal?: AbortSignal | undefined;
 }
+
+/** The key under which a maker of options, such as a definition, leaves warnings for the session to report. */
+export const WARNINGS: unique symbol = Symbol("warnings");
 
 /** Options for one turn. */
 export interface SendOptions {

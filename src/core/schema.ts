@@ -31,6 +31,8 @@ export const callback: z.ZodType = z.custom((value) => typeof value === "functio
 export function problemsWith(schema: z.ZodType, value: unknown, at: readonly (string | number)[] = []): string[] {
   return (schema.safeParse(value).error?.issues ?? []).map((issue) => {
     const key = z.core.toDotPath([...at, ...issue.path]);
-    return key === "" ? issue.message : `${key}: ${issue.message.replace(/^Invalid input: /, "")}`;
+    return key === ""
+      ? issue.message
+      : `${key}: ${issue.message.replace(/^Invalid input: /, "").replace(/^expected \w+, received undefined$/, "is required.")}`;
   });
 }

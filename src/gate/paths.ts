@@ -1,41 +1,11 @@
-import { readlinkSync } from "node:fs";
 import { opendir } from "node:fs/promises";
-import { dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
+import { isAbsolute, join, parse, relative, resolve, sep } from "node:path";
 import picomatch from "picomatch";
 import { absolutePath, type Places } from "../core/tool-table.ts";
-
-const MOST_LINKS = 64;
-const SEPARATORS = sep === "/" ? /\// : /[\\/]/;
+import { followLinks } from "../files/links.ts";
 
 /** A search through more entries than this is not checked, and so counts as reaching a denied file. */
 const MOST_SEARCHED_ENTRIES = 500_000;
-
-/** Follows every symbolic link in an absolute path, also one whose target does not exist yet. */
-export function followLinks(path: string): string {
-  let current = parse(path).root;
-  const ahead = path.slice(current.length).split(SEPARATORS).reverse();
-  for (let links = 0, segment = ahead.pop(); segment !== undefined; segment = ahead.pop()) {
-    const next = segment === ".." ? dirname(current) : join(current, segment);
-    const target = linkTarget(next);
-    if (target === undefined) {
-      current = next;
-      continue;
-    }
-    if (++links > MOST_LINKS) throw new Error(`${path} leads through too many symbolic links`);
-    const { root } = parse(target);
-    if (root !== "") current = root;
-    ahead.push(...target.slice(root.length).split(SEPARATORS).reverse());
-  }
-  return current;
-}
-
-function linkTarget(path: string): string | undefined {
-  try {
-    return readlinkSync(path);
-  } catch {
-    return undefined;
-  }
-}
 
 /** Where a path can end up. Some tools remove `..` before they touch the disk and some do not, so both count. */
 export function destinations(path: string): string[] {

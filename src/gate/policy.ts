@@ -1,7 +1,8 @@
 import type { PolicyView } from "../core/host.ts";
 import type { PermissionMode, Permissions } from "../core/permissions.ts";
 import { absolutePath, type Places, type ToolCall, type ToolTable } from "../core/tool-table.ts";
-import { destinations, followLinks, isInside, isSettings } from "./paths.ts";
+import { followLinks } from "../files/links.ts";
+import { destinations, isInside, isSettings } from "./paths.ts";
 import type { Reading } from "./reading.ts";
 import { namesTool, type Rule } from "./rule.ts";
 import { RuleSet } from "./rule-set.ts";
@@ -182,7 +183,7 @@ export class Policy implements PolicyView {
   }
 }
 
-function letsWrite(rule: Rule): boolean {
+export function letsWrite(rule: Rule): boolean {
   const wholeShell = rule.pattern === undefined && (rule.kind === "bash" || namesTool(rule, "bash"));
   return wholeShell || rule.kind === "edit" || namesTool(rule, "edit");
 }

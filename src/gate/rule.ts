@@ -70,7 +70,7 @@ export function parseRule(text: string, tools: ToolTable): Rule | string {
 }
 
 /** Whether a rule is about this tool, whatever its pattern says. */
-export function namesTool(rule: Rule, tool: string, nativeTool?: string): boolean {
+export function namesTool(rule: Pick<Rule, "tool">, tool: string, nativeTool?: string): boolean {
   // Agents differ in which characters of an MCP name they replace, so `my-server` and `my_server` are one name.
   const fold = (name: string): string => (name.startsWith("mcp__") ? name.replace(/[^\w*]/g, "_") : name);
   return wildcard(fold(rule.tool), fold(tool)) || (nativeTool !== undefined && wildcard(rule.tool, nativeTool));

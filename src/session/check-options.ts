@@ -5,6 +5,7 @@ import { type CommonOptions, EFFORTS } from "../core/options.ts";
 import { MODES } from "../core/permissions.ts";
 import { callback, name, oneOf, plainText, problemsWith, strictObject } from "../core/schema.ts";
 import { hooksSchema } from "../hooks/functions.ts";
+import { compileSchema } from "../tools/checker.ts";
 
 export const duration: z.ZodType = z.custom(
   (ms) => typeof ms === "number" && ms > 0,
@@ -61,6 +62,7 @@ const commonShape = {
   mcpServers: z.union([pathOrObject, z.array(pathOrObject)], {
     error: "must be servers by name, a file's path, or a list of those.",
   }),
+  output: z.unknown(),
   budget: strictObject({
     maxCostUsd: cap,
     maxTotalTokens: cap,
@@ -79,6 +81,9 @@ const commonShape = {
   // A spread of process.env is a plain object, and process.env itself is not.
   env: z.preprocess((env) => (env === process.env ? { ...process.env } : env), z.record(name, plainText.optional())),
   inheritEnv: z.boolean(),
+  configDir: name,
+  profile: name,
+  commandPrefix: z.array(plainText).min(1, "needs a command."),
   keepProcesses: z.boolean(),
   onEvent: callback,
   onFrame: callback,
@@ -97,13 +102,20 @@ export function sessionProblems(
     ...problemsWith(sessionSchema, options),
     ...problemsWith(nativeSchema, options.native ?? {}, ["native"]),
   ];
-  const { resume, continueLast, fork, onDialog, dialogKinds, cwd } = options;
+  const { resume, continueLast, fork, onDialog, dialogKinds, profile, configDir } = options;
   if (resume !== undefined && continueLast) problems.push('"resume" and "continueLast" exclude each other. Give one.');
   if (fork && resume === undefined && !continueLast)
     problems.push('"fork" needs a session to copy. Give "resume" or "continueLast".');
   if ((onDialog === undefined) !== !dialogKinds?.length)
     problems.push('"onDialog" and "dialogKinds" need each other. Give both.');
-  if (name.safeParse(cwd).success && realFolder(cwd) === undefined) problems.push(`cwd: "${cwd}" is not a directory.`);
+  if (profile !== undefined && configDir !== undefined)
+    problems.push('"profile" and "configDir" exclude each other. Give one.');
+  for (const [key, path] of Object.entries({ cwd: options.cwd, configDir })) {
+    if (name.safeParse(path).success && realFolder(path) === undefined)
+      problems.push(`${key}: "${path}" is not a directory.`);
+  }
+  const checker = options.output === undefined ? undefined : compileSchema(options.output);
+  if (typeof checker === "string") problems.push(`output: ${checker}`);
   return problems;
 }
 

@@ -88,10 +88,11 @@ export class Launcher {
   }
 
   #command(request: Pick<LaunchRequest, "args" | "env" | "cwd">): Omit<Command, "output" | "stopsAtEndOfInput"> {
-    const { binary, driverOptions, options, policy } = this.#plan;
+    const { command, driverOptions, options, policy } = this.#plan;
+    const [binary, ...before] = command;
     return {
       binary,
-      args: [...request.args, ...driverOptions.args],
+      args: [...before, ...request.args, ...driverOptions.args],
       cwd: request.cwd ?? driverOptions.cwd,
       env: withVariables(driverOptions.env, {
         ...(this.#servers.length > 0 && loopbackWithoutProxy(driverOptions.env)),

@@ -1,5 +1,5 @@
 import { join, resolve } from "node:path";
-import { followLinks } from "../gate/paths.ts";
+import { followLinks } from "../files/links.ts";
 import { Policy } from "../gate/policy.ts";
 import { functionHooks } from "../hooks/functions.ts";
 import type { Hook } from "../hooks/hook.ts";

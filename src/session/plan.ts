@@ -5,28 +5,28 @@ import { CAPABILITY_TITLES, type Capability } from "../core/capabilities.ts";
 import type { Driver, DriverOptions } from "../core/driver.ts";
 import { problemsError, ReinsError } from "../core/errors.ts";
 import { isObject, obj, strings } from "../core/json.ts";
-import type { CommonOptions } from "../core/options.ts";
+import { type CommonOptions, WARNINGS } from "../core/options.ts";
 import type { Permissions } from "../core/permissions.ts";
 import type { Places } from "../core/tool-table.ts";
 import { policyCaveats, unenforceable } from "../gate/limits.ts";
 import { Policy } from "../gate/policy.ts";
 import { withOwnNames } from "../gate/rule.ts";
-import { buildEnvironment, searchPathOf } from "../process/environment.ts";
-import { findBinary } from "../process/find-binary.ts";
 import { mcpNameOf, Toolbox } from "../tools/toolbox.ts";
 import { realFolder, refuse, sessionProblems } from "./check-options.ts";
+import { agentEnvironment, commandFor } from "./command.ts";
 import type { Prices } from "./pricing.ts";
 
 export const BEST_EFFORT = 'To go on without that guarantee, set "permissions.bestEffort".';
 
-export type AnyOptions = CommonOptions & { agent: string; native?: unknown };
+export type AnyOptions = CommonOptions & { agent: string; native?: unknown; [WARNINGS]?: string[] };
 
 /** Everything that is settled before an agent starts. */
 export interface Plan {
   driver: Driver;
   options: AnyOptions;
   driverOptions: DriverOptions;
-  binary: string;
+  /** The executable, and the arguments that come before the driver's. */
+  command: readonly [string, ...string[]];
   places: Places;
   policy: Policy;
   toolbox: Toolbox;
@@ -58,7 +58,7 @@ export function planSession(driver: Driver, options: AnyOptions, moreProblems: r
   const problems = [...moreProblems, ...sessionProblems(options, driver.nativeSchema)];
   const cwd = realFolder(typeof options.cwd === "string" ? options.cwd : ".");
   if (cwd === undefined && problems.length === 0) problems.push('The current directory no longer exists. Give "cwd".');
-  const env = buildEnvironment(options, driver.nestingVariables);
+  const env = agentEnvironment(driver, options);
   const places = { cwd: cwd ?? "/", home: typeof env.HOME === "string" ? env.HOME : homedir() };
 
   const native = obj(options.native);
@@ -69,11 +69,11 @@ export function planSession(driver: Driver, options: AnyOptions, moreProblems: r
   const mode = permissions.mode ?? (nativeKeys.length > 0 ? "native" : "ask");
   const policy = new Policy({ ...permissions, mode }, tools, places);
   problems.push(...toolbox.problems, ...policy.problems.map((problem) => `permissions: ${problem}`));
-  const program = options.binary ?? driver.program?.binary;
-  if (program === undefined) problems.push(`The agent "${options.agent}" needs "binary": the program to start.`);
+  if ((options.binary ?? driver.program) === undefined)
+    problems.push(`The agent "${options.agent}" needs "binary": the program to start.`);
   refuse(problems);
 
-  const warnings = policyCaveats(policy, tools, driver.displayName);
+  const warnings = [...(options[WARNINGS] ?? []), ...policyCaveats(policy, tools, driver.displayName)];
   if (mode !== "native") {
     warnings.push(
       ...nativeKeys.map(
@@ -131,7 +131,7 @@ export function planSession(driver: Driver, options: AnyOptions, moreProblems: r
     driver,
     options,
     driverOptions,
-    binary: locate(driver, program ?? "", searchPathOf(env)),
+    command: commandFor(driver, options, env),
     places,
     policy,
     toolbox,
@@ -166,12 +166,4 @@ function wellFormed(permissions: Permissions | undefined, { offers }: Toolbox): 
     only: naming(list(only)),
     writePaths: list(writePaths),
   };
-}
-
-function locate(driver: Driver, program: string, searchPath: string): string {
-  const binary = findBinary(program, searchPath);
-  if (binary !== undefined) return binary;
-  const problem = /[\\/]/.test(program) ? `"${program}" is not an executable file` : `Cannot find "${program}" on PATH`;
-  const install = driver.program ? `Install it (npm install -g ${driver.program.package})` : "Install it";
-  throw new ReinsError("binary_not_found", `${problem}. ${install}, or set "binary" to its path.`);
 }

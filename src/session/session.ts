@@ -58,7 +58,8 @@ export class LiveSession implements Session {
 
   send(prompt: PromptInput, options: SendOptions = {}): Turn<never> {
     // The signatures of `Session` say what the result is, by whether there is a schema.
-    return this.begin(readRequest(prompt, options)) as Turn<never>;
+    const output = options?.output ?? this.#runtime.plan.options.output;
+    return this.begin(readRequest(prompt, output === undefined ? options : { ...options, output })) as Turn<never>;
   }
 
   begin(request: TurnRequest): Turn {

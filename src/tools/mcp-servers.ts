@@ -80,18 +80,6 @@ function readServers(
   const { mcpServers } = obj(readJsonFile(path));
   if (!isObject(mcpServers)) problems.push('needs the shape { "mcpServers": { "<name>": { "command" or "url" } } }.');
 
-  const expand = (value: unknown, at: string): unknown => {
-    if (Array.isArray(value)) return value.map((item) => expand(item, at));
-    if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, one]) => [key, expand(one, at)]));
-    if (typeof value !== "string") return value;
-    return value.replace(VARIABLE, (whole, variable: string, fallback: string | undefined) => {
-      const found = lookUp(env, variable);
-      if (found === undefined && fallback === undefined)
-        problems.push(`${at}: the variable ${variable} is not set. Set it, or write \${${variable}:-default}.`);
-      return found || (fallback ?? found ?? whole);
-    });
-  };
-
   return Object.entries(obj(mcpServers)).flatMap(([serverName, server]): [string, unknown][] => {
     if (!isObject(server)) return [[serverName, server]];
     const { disabled, enabled, ...fields } = server;
@@ -99,10 +87,28 @@ function readServers(
     const at = `mcpServers.${serverName}`;
     const known: JsonObject = {};
     for (const [key, value] of Object.entries(fields)) {
-      if (KEYS.includes(key)) known[key] = expand(value, at);
+      if (KEYS.includes(key)) known[key] = expandVariables(value, env, (problem) => problems.push(`${at}: ${problem}`));
       else warnings.push(`${path}: ${at}.${key} is not used.${didYouMean(key, KEYS)}`);
     }
     known.type = lookUp({ local: "stdio", "streamable-http": "http" }, known.type) ?? known.type;
     return [[serverName, known]];
+  });
+}
+
+/** Fills `${NAME}` and `${NAME:-default}` in every text of a value. */
+export function expandVariables(
+  value: unknown,
+  env: Readonly<Record<string, string>>,
+  complain: (problem: string) => void,
+): unknown {
+  const expand = (one: unknown): unknown => expandVariables(one, env, complain);
+  if (Array.isArray(value)) return value.map(expand);
+  if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, one]) => [key, expand(one)]));
+  if (typeof value !== "string") return value;
+  return value.replace(VARIABLE, (whole, variable: string, fallback: string | undefined) => {
+    const found = lookUp(env, variable);
+    if (found === undefined && fallback === undefined)
+      complain(`the variable ${variable} is not set. Set it, or write \${${variable}:-default}.`);
+    return found || (fallback ?? found ?? whole);
   });
 }

@@ -23,8 +23,11 @@ const ANSWER = [{ text: '{"verdict":"pass","findings":[]}', times: "forever" }];
 function exampleFolder(files) {
   const folder = scratch({
     ...files,
+    ".claude/settings.local.json": { disabledMcpjsonServers: ["docs"] },
     "hooks.json": { hooks: { Stop: [] } },
     "review.json": page("examples/review/review.json"),
+    ".reins/agents/review.json": page("examples/review/review.json"),
+    ".reins/agents/review.agent.toml": blocks("toml")[0],
     "docs-server.mjs": page("test/fixtures/probe-server.mjs"),
     ".mcp.json": { mcpServers: { docs: { command: "node", args: ["docs-server.mjs"] } } },
   });

@@ -24,6 +24,7 @@ export const nativeShape: Record<keyof ClaudeOptions, z.ZodType> = {
   name,
   fromPr: z.union([name, z.number().int().positive()]),
   fallbackModel: name,
+  claudewheelBinary: name,
   maxTurns: z.number().int().positive(),
 };
 

@@ -28,6 +28,8 @@ export interface ClaudeOptions {
   fromPr?: string | number | undefined;
   /** `--fallback-model`. */
   fallbackModel?: string | undefined;
+  /** The executable that `profile` runs. Default: `claudewheel`. */
+  claudewheelBinary?: string | undefined;
   /** `--max-turns`: the most model requests for one prompt. */
   maxTurns?: number | undefined;
 }

@@ -17,6 +17,8 @@ export const driver: Driver<CodexOptions> = {
   hasDirectTools: true,
   nestingVariables: /^CODEX_(THREAD_ID|SESSION_ID|CI|INTERNAL_ORIGINATOR_OVERRIDE)$/,
   nativeSchema,
+  configVariables: (folder) => ({ CODEX_HOME: folder }),
+  stored: async () => (await import("./stored.ts")).stored,
   open: connect,
   scripted: async () => (await import("./scripted.ts")).scripted,
 };

@@ -13,6 +13,8 @@ export const driver: Driver = {
   tools: TOOLS,
   hasDirectTools: true,
   nestingVariables: /^COPILOT_(CLI|AGENT_SESSION_ID|LOADER_PID)$/,
+  configVariables: (folder) => ({ COPILOT_HOME: folder }),
+  stored: async () => (await import("./stored.ts")).stored,
   open: connect,
   scripted: async () => (await import("./scripted.ts")).scripted,
 };

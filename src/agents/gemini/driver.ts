@@ -25,6 +25,8 @@ export const driver: Driver = {
   }),
   tools: TOOLS,
   nestingVariables: /^GEMINI_CLI$/,
+  configVariables: (folder) => ({ GEMINI_CLI_HOME: folder }),
+  stored: async () => (await import("./stored.ts")).stored,
   open: connect,
   scripted: async () => (await import("./scripted.ts")).scripted,
 };

@@ -14,6 +14,9 @@ export const driver: Driver = {
   tools: TOOLS,
   hasDirectTools: true,
   nestingVariables: /^OPENCODE(_PID)?$/,
+  // Its logins and sessions are data, which only this variable moves.
+  configVariables: (folder) => ({ OPENCODE_CONFIG_DIR: folder, XDG_DATA_HOME: folder }),
+  stored: async () => (await import("./stored.ts")).stored,
   open: connect,
   scripted: async () => (await import("./scripted.ts")).scripted,
 };

@@ -9,7 +9,7 @@ import type { DriverOptions } from "../../core/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
 import { type JsonObject, lookUp, str } from "../../core/json.ts";
 import { absolutePath, type NativeCall, type Places } from "../../core/tool-table.ts";
-import { followLinks } from "../../gate/paths.ts";
+import { followLinks } from "../../files/links.ts";
 import { TOOLS } from "./tools.ts";
 
 const SETTINGS_FILES = ["opencode.json", "opencode.jsonc"];

@@ -18,6 +18,8 @@ export const driver: Driver = {
   hasDirectTools: true,
   nestingVariables: /^PI_(CODING_AGENT|SESSION_ID|SESSION_FILE|PROVIDER|MODEL|REASONING_LEVEL)$/,
   explainExit,
+  configVariables: (folder) => ({ PI_CODING_AGENT_DIR: folder }),
+  stored: async () => (await import("./stored.ts")).stored,
   open: connect,
   scripted: async () => (await import("./scripted.ts")).scripted,
 };

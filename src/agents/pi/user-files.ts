@@ -4,7 +4,7 @@ import type { DriverOptions } from "../../core/driver.ts";
 import { type JsonObject, obj, parseObject, str } from "../../core/json.ts";
 import { absolutePath, type Places } from "../../core/tool-table.ts";
 
-function agentFolder({ env }: DriverOptions, places: Places): string {
+export function agentFolder({ env }: Pick<DriverOptions, "env">, places: Places): string {
   return absolutePath(env.PI_CODING_AGENT_DIR || "~/.pi/agent", places);
 }
 

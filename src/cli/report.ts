@@ -1,0 +1,21 @@
+import { ReinsError } from "../index.ts";
+import { exitCodeOfFailure } from "./exit-codes.ts";
+import { type Outputs, openOutputs } from "./output.ts";
+import { errorLine, inFlags } from "./wording.ts";
+
+/** Runs a command that prints a report, and turns its failure into a message and an exit code. */
+export async function report(
+  flags: { color?: boolean; json?: boolean },
+  print: (outputs: Outputs) => Promise<number>,
+): Promise<number> {
+  const outputs = openOutputs(flags.color);
+  try {
+    return await print(outputs);
+  } catch (error) {
+    if (!(error instanceof ReinsError)) throw error;
+    const { code, message, retryable } = error;
+    outputs.err.line(errorLine(error, outputs.err));
+    if (flags.json) outputs.out.json({ error: { code, message: inFlags(message), retryable } });
+    return exitCodeOfFailure(error);
+  }
+}

@@ -1,0 +1,109 @@
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import * as z from "zod";
+import type { Budget } from "../core/budget.ts";
+import { compact } from "../core/json.ts";
+import { type CommonOptions, WARNINGS } from "../core/options.ts";
+import { callback, problemsWith } from "../core/schema.ts";
+import { didYouMean } from "../core/suggest.ts";
+import { fillTemplate, variablesIn } from "../core/template.ts";
+import type { Tool } from "../core/tools.ts";
+import { refuse, sessionProblems } from "../session/check-options.ts";
+import type { AnyOptions } from "../session/plan.ts";
+import { agentOf, isSameProgram, ownFlags } from "./claudestream.ts";
+import type { Definition } from "./format.ts";
+import { combine, ownPermissions } from "./permissions.ts";
+import { partsNeedingTrust, serversOf, strictHooks } from "./servers.ts";
+
+export interface Given extends CommonOptions {
+  agent?: string | undefined;
+  native?: unknown;
+  variables?: Readonly<Record<string, string>> | undefined;
+  handlers?: Readonly<Record<string, Tool["run"]>> | undefined;
+}
+
+export function variablesOf({ prompt_template = "", append_prompt_template = "" }: Definition): string[] {
+  return variablesIn(`${prompt_template}\n${append_prompt_template}`);
+}
+
+/** The options for a session of a definition, with the caller's laid over them. */
+export function sessionOptions(
+  definition: Definition,
+  path: string,
+  { variables = {}, handlers = {}, ...rest }: Given,
+): AnyOptions {
+  const given = compact(rest);
+  const { tools = [], prompt_template: system, append_prompt_template: appended } = definition;
+  refuse([
+    ...sessionProblems(given, z.unknown()),
+    ...problemsWith(z.record(z.string(), z.string()), variables, ["variables"]),
+    ...problemsWith(z.record(z.string(), callback), handlers, ["handlers"]),
+  ]);
+  const cwd = resolve(given.cwd ?? ".");
+  const ownAgent = agentOf(definition);
+  const { agent = ownAgent ?? "" } = given;
+  // A pull request can edit the file, so it is trusted no more than the checkout is.
+  const trusted = given.trustProject ?? given.permissions?.mode !== "read-only";
+  const risks = trusted ? [] : partsNeedingTrust(definition, path, cwd);
+  refuse([
+    ...(agent === "" ? [`${path} names no agent. Give "agent".`] : []),
+    ...mismatches("variables", variablesOf(definition), Object.keys(variables)),
+    ...mismatches(
+      "handlers",
+      tools.map(({ name }) => name),
+      Object.keys(handlers),
+    ),
+    ...risks.map((part) => `${path} has ${part}, which needs a trusted checkout. If it is yours, set "trustProject".`),
+  ]);
+
+  const fitsModel = ownAgent === undefined || isSameProgram(ownAgent, agent);
+  const ownTools = tools.map(({ name, server, description = "", input_schema: input }) => {
+    return { name, server, description, input, run: handlers[name] as Tool["run"] };
+  });
+  const servers = serversOf(definition, path, given, cwd);
+  const options: AnyOptions = compact({
+    model: fitsModel ? definition.model : undefined,
+    effort: definition.effort,
+    systemPrompt: system && fillTemplate(system, variables),
+    output: definition.output_schema,
+    ...given,
+    agent,
+    appendSystemPrompt:
+      [appended && fillTemplate(appended, variables), given.appendSystemPrompt].filter(Boolean).join("\n\n") ||
+      undefined,
+    permissions: combine(ownPermissions(definition), given.permissions ?? {}, { cwd, home: homedir() }, trusted),
+    tools: [...ownTools, ...(given.tools ?? [])],
+    mcpServers: servers.length > 0 ? servers : undefined,
+    hookSettings: [definition.hooks ? { hooks: definition.hooks } : [], given.hookSettings ?? []].flat(),
+    budget: budgetOf(definition, given.budget),
+    ...ownFlags(definition, agent, given),
+  });
+  if (definition.mcp?.strict) options.hooks = strictHooks(options);
+  if (definition.model !== undefined && options.model === undefined)
+    options[WARNINGS] = [
+      `The definition's model, ${definition.model}, is for ${ownAgent}, so ${agent} uses its own default.`,
+    ];
+  return options;
+}
+
+function mismatches(key: string, needed: readonly string[], given: readonly string[]): string[] {
+  const missing = needed.filter((name) => !given.includes(name));
+  return [
+    ...missing.map((name) => `${key}: ${name} is needed, and was not given.`),
+    ...given
+      .filter((name) => !needed.includes(name))
+      .map((name) => `${key}: the definition has no ${name}.${didYouMean(name, missing)}`),
+  ];
+}
+
+/** Of two caps the lower holds. */
+function budgetOf({ budget: own = {} }: Definition, given: Budget = {}): Budget {
+  const lower = (a: number | undefined, b: number | undefined): number | undefined =>
+    a && b ? Math.min(a, b) : (a ?? b);
+  const thresholds = { costUsd: own.cost_thresholds, turns: own.turn_thresholds, tokens: own.token_thresholds };
+  return {
+    maxCostUsd: lower(own.max_cost_usd, given.maxCostUsd),
+    maxTotalTokens: lower(own.max_total_tokens, given.maxTotalTokens),
+    thresholds: { ...thresholds, ...compact(given.thresholds ?? {}) },
+  };
+}

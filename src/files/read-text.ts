@@ -1,0 +1,20 @@
+import { readFileSync, statSync } from "node:fs";
+import { messageOf, ReinsError } from "../core/errors.ts";
+
+export function invalidFile(path: string, problem: string, cause?: unknown): ReinsError {
+  return new ReinsError("invalid_file", `${path}${problem}`, { cause });
+}
+
+/** Reads a UTF-8 file, without its byte-order mark unless that is to be kept. Throws `invalid_file`. */
+export function readText(path: string, { mostMegabytes = 16, keepMark = false } = {}): string {
+  try {
+    if (statSync(path).size > mostMegabytes * 2 ** 20) throw new Error(`it is larger than ${mostMegabytes} MB`);
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: keepMark }).decode(readFileSync(path));
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === "ENOENT") throw invalidFile(path, " does not exist. Check the path.", error);
+    if (code === "ERR_ENCODING_INVALID_ENCODED_DATA")
+      throw invalidFile(path, " is not UTF-8 text. Save it as UTF-8.", error);
+    throw invalidFile(path, ` cannot be read: ${messageOf(error)}.`, error);
+  }
+}

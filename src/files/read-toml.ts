@@ -1,0 +1,15 @@
+import { parse, TomlError } from "smol-toml";
+import type { JsonObject } from "../core/json.ts";
+import { invalidFile } from "./read-text.ts";
+
+/** Parses TOML, whose line ends inside a text read the same however the file was saved. Throws `invalid_file`. */
+export function parseToml(text: string, path: string): JsonObject {
+  try {
+    return parse(text.replaceAll("\r\n", "\n"), { integersAsBigInt: "asNeeded" });
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    // The rest of its message quotes the file, which can hold secrets.
+    const problem = error.message.replace(/^Invalid TOML document: |\n[\s\S]*/g, "");
+    throw invalidFile(path, `:${error.line}:${error.column} is not valid TOML: ${problem}.`);
+  }
+}
