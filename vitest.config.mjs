@@ -5,8 +5,10 @@ import { BaseSequencer } from "vitest/node";
 import { agentsBin } from "./scripts/commands.mjs";
 
 // The first match for each agent is then the pinned one, and for `node`, the version that they need.
-const withAgents = { PATH: agentsBin + delimiter + process.env.PATH };
+const offline = { REINS_OFFLINE: "1" };
+const withAgents = { ...offline, PATH: agentsBin + delimiter + process.env.PATH };
 const REAL = ["test/conformance/**/*.test.ts", "test/**/*.real.test.ts"];
+const LIVE = "test/live/**/*.test.ts";
 const exclude = ["**/node_modules/**"];
 
 /** OpenCode's suite takes about as long as all the others together, so it must not start last. */
@@ -23,8 +25,18 @@ export default defineConfig({
     maxWorkers: Math.min(8, Math.max(2, availableParallelism())),
     sequence: { sequencer: LongestFirst },
     projects: [
-      { test: { name: "unit", include: ["test/**/*.test.ts"], exclude: [...exclude, ...REAL], testTimeout: 60_000 } },
+      {
+        test: {
+          name: "unit",
+          include: ["test/**/*.test.ts"],
+          exclude: [...exclude, ...REAL, LIVE],
+          env: offline,
+          testTimeout: 60_000,
+        },
+      },
       { test: { name: "real", include: REAL, exclude, env: withAgents, testTimeout: 240_000, hookTimeout: 120_000 } },
+      // It spends money, on the agents and accounts of whoever runs it.
+      ...(process.env.REINS_LIVE === "1" ? [{ test: { name: "live", include: [LIVE], testTimeout: 300_000 } }] : []),
     ],
   },
 });

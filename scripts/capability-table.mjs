@@ -3,8 +3,10 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { CAPABILITY_TITLES } from "../dist/core/capabilities.js";
-import { agentNames, capabilities } from "../dist/index.js";
+import { agentNames as allNames, capabilities } from "../dist/index.js";
 import { root } from "./commands.mjs";
+
+const agentNames = allNames.filter((name) => name !== "fake");
 
 /** Each file's path, with the text that it should have. */
 export async function generatedDocs() {

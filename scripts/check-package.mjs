@@ -8,6 +8,7 @@ import { delimiter, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { Extractor, ExtractorConfig } from "@microsoft/api-extractor";
+import { checkHygiene } from "./check-hygiene.mjs";
 import { agentsBin, root, run } from "./commands.mjs";
 
 const update = process.argv.includes("--update");
@@ -70,7 +71,7 @@ async function checkInstall(source) {
 }
 
 // Packing builds the package.
-const [{ filename }] = JSON.parse(
+const [{ filename, files }] = JSON.parse(
   execFileSync("npm", ["pack", "--json", "--foreground-scripts=false", "--pack-destination", folder], { cwd: root }),
 );
 const tarball = join(folder, filename);
@@ -85,6 +86,12 @@ if (!update) {
     "--no-definitely-typed",
     "--quiet",
   ]);
+  run("tar", ["-xzf", tarball, "-C", folder]);
+  await checkHygiene(
+    join(folder, "package"),
+    files.map(({ path }) => path),
+    "files of the tarball",
+  );
   await checkInstall(tarball);
   say("Installed from the tarball, the command and the library each ran a turn.");
   await checkInstall(`git+${pathToFileURL(root).href}`);

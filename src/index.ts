@@ -8,6 +8,7 @@ export { type AgentDefinition, type DefinitionOptions, listAgents, loadAgent, mi
 export type { ClaudeOptions } from "./agents/claude/options.ts";
 export type { ClaudeTerminalOptions } from "./agents/claude-terminal/options.ts";
 export type { CodexOptions } from "./agents/codex/options.ts";
+export type { FakeOptions } from "./agents/fake/options.ts";
 export type { Budget, Price } from "./core/budget.ts";
 export type { Capabilities, Capability } from "./core/capabilities.ts";
 export type { ImagePart, PromptInput, TextPart } from "./core/content.ts";
@@ -47,6 +48,7 @@ export {
   listModels,
 } from "./inspection.ts";
 export { type AgentName, agentNames, type NativeOptions } from "./registry.ts";
+export type { Script, ScriptCalls, ScriptStep } from "./script/steps.ts";
 export type { Session, Turn } from "./session/api.ts";
 export { ask, loadSchema, type SessionOptions, startSession } from "./sessions.ts";
 export {

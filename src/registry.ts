@@ -1,6 +1,7 @@
 import type { ClaudeOptions } from "./agents/claude/options.ts";
 import type { ClaudeTerminalOptions } from "./agents/claude-terminal/options.ts";
 import type { CodexOptions } from "./agents/codex/options.ts";
+import type { FakeOptions } from "./agents/fake/options.ts";
 import type { Driver } from "./core/driver.ts";
 import { ReinsError } from "./core/errors.ts";
 
@@ -14,6 +15,7 @@ export interface NativeOptions {
   gemini: Record<string, never>;
   "claude-terminal": ClaudeTerminalOptions;
   acp: Record<string, never>;
+  fake: FakeOptions;
 }
 
 /** A value for the `agent` option. */
@@ -28,6 +30,7 @@ const DRIVERS: { [Agent in AgentName]: () => Promise<{ driver: Driver }> } = {
   gemini: () => import("./agents/gemini/driver.ts"),
   "claude-terminal": () => import("./agents/claude-terminal/driver.ts"),
   acp: () => import("./agents/acp/driver.ts"),
+  fake: () => import("./agents/fake/driver.ts"),
 };
 
 /** Every value that the `agent` option takes. */

@@ -13,6 +13,9 @@ export interface AgentFlags {
   claudeBinary?: string;
   claudewheelBinary?: string;
   fromPr?: string;
+  script?: string;
+  record?: string;
+  replay?: string;
   color?: boolean;
   json?: boolean;
 }
@@ -186,5 +189,9 @@ export function addTurnFlags(command: Command<unknown[]>): void {
     .option("--prices <file>", "a JSON file of prices, for models whose cost is not known")
     .option("--timeout <seconds>", "fail if the turn takes longer", seconds)
     .option("--idle-timeout <seconds>", "fail if the agent is silent for longer (default: 600)", seconds)
-    .option("--keep-processes", "leave running what the agent started, such as a server");
+    .option("--keep-processes", "leave running what the agent started, such as a server")
+    .optionsGroup("Testing:")
+    .option("--script <file>", "have the fake agent play this script (default with -a fake: REINS_SCRIPT)")
+    .option("--record <file>", "write a cassette of the run")
+    .option("--replay <file>", "play a cassette in the place of the agent");
 }

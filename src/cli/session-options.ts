@@ -1,3 +1,4 @@
+import { readFileSync, statSync } from "node:fs";
 import { type AgentDefinition, type AgentName, detectAgents, ReinsError, type SessionOptions } from "../index.ts";
 import type { AgentFlags, TurnFlags } from "./flags.ts";
 import type { Person } from "./person.ts";
@@ -14,30 +15,41 @@ export async function installedAgents(): Promise<AgentName[]> {
   throw new ReinsError("binary_not_found", `No agent is installed. Install one, or give --agent and --binary:${cures}`);
 }
 
-/** Claude Code, if a flag that only it has is given. */
-export function impliedAgent({
-  agent,
-  fromPr,
-  profile,
-  claudeBinary,
-  claudewheelBinary,
-}: AgentFlags): AgentName | undefined {
-  const flags = {
-    "--from-pr": fromPr,
-    "--profile": profile,
-    "--claude-binary": claudeBinary,
-    "--claudewheel-binary": claudewheelBinary,
-  };
-  const [flag] = Object.entries(flags).find(([, value]) => value !== undefined) ?? [];
-  if (flag === undefined) return undefined;
-  if (agent === undefined || agent.startsWith("claude")) return "claude";
-  throw new ReinsError("invalid_options", `${flag} works only with Claude Code. Leave out --agent ${agent}.`);
+/** The flags that only one agent has. */
+const OWN_FLAGS = {
+  fromPr: "claude",
+  profile: "claude",
+  claudeBinary: "claude",
+  claudewheelBinary: "claude",
+  script: "fake",
+} as const;
+
+/** The agent that one of its own flags stands for. */
+export function impliedAgent(flags: AgentFlags): AgentName | undefined {
+  const [key, owner] = Object.entries(OWN_FLAGS).find(([one]) => flags[one as keyof AgentFlags] !== undefined) ?? [];
+  if (owner === undefined || (flags.agent ?? owner).startsWith(owner)) return owner;
+  const flag = `--${key?.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
+  throw new ReinsError(
+    "invalid_options",
+    `${flag} works only with --agent ${owner}. Leave out --agent ${flags.agent}.`,
+  );
+}
+
+/** The agent in a cassette's header. If the file is no cassette, any will do: the session says what is wrong. */
+function recordedAgent(path: string): string {
+  const text = statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, "utf8") : "";
+  return /"agent": *"([\w-]+)"/.exec(text.slice(0, 200))?.[1] ?? "acp";
 }
 
 /** The agent that the flags name, else `usual`, the environment's, the only one installed, or the person's choice. */
 export async function chooseAgent(flags: AgentFlags, person: Person | undefined, usual?: string): Promise<AgentName> {
   const implied = impliedAgent(flags);
-  const given = flags.agent ?? implied ?? usual ?? (process.env.REINS_AGENT || undefined);
+  const given =
+    flags.agent ??
+    implied ??
+    (flags.replay && recordedAgent(flags.replay)) ??
+    usual ??
+    (process.env.REINS_AGENT || undefined);
   if (given !== undefined) return given as AgentName;
   const installed = await installedAgents();
   const chosen =
@@ -52,10 +64,12 @@ export async function chooseAgent(flags: AgentFlags, person: Person | undefined,
 }
 
 export function agentOptions(agent: AgentName, flags: AgentFlags): SessionOptions {
-  const { model, cwd, configDir, profile, fromPr, claudewheelBinary } = flags;
-  const native = (fromPr ?? claudewheelBinary) === undefined ? undefined : { fromPr, claudewheelBinary };
+  const { model, cwd, configDir, profile, fromPr, claudewheelBinary, script, record, replay } = flags;
+  const native = Object.fromEntries(
+    Object.entries({ fromPr, claudewheelBinary, script }).filter(([, one]) => one !== undefined),
+  );
   const binary = flags.binary ?? flags.claudeBinary;
-  return { agent, model, cwd, binary, args: flags.arg, configDir, profile, native } as SessionOptions;
+  return { agent, model, cwd, binary, args: flags.arg, configDir, profile, native, record, replay } as SessionOptions;
 }
 
 /** REINS_MODE is only a default, so it does not loosen a definition's mode. */

@@ -31,7 +31,8 @@ export type Capability =
   | "output"
   | "caps"
   | "images"
-  | "steer";
+  | "steer"
+  | "cassettes";
 
 /** What an agent can do, with the reason for each thing that it cannot. */
 export type Capabilities = Record<Capability, { supported: true } | { supported: false; reason: string }>;
@@ -70,6 +71,7 @@ export const CAPABILITY_TITLES: Record<Capability, string> = {
   caps: "Caps on cost and tokens",
   images: "Images in a prompt",
   steer: "Steer a running turn",
+  cassettes: "Record and replay",
 };
 
 /** Every capability but the gaps, each of which is given with its reason. */

@@ -98,6 +98,8 @@ export interface Driver<Native = unknown> {
   readonly program?: { binary: string; package: string; testedVersion: string };
   /** It runs the program of another driver in another way, so it is not detected as an agent of its own. */
   readonly isVariant?: boolean;
+  /** It starts no program. */
+  readonly inProcess?: boolean;
   readonly capabilities: Capabilities;
   readonly tools: ToolTable;
   /** It takes in-process tools among its own, by their `directName`, and not only as MCP tools. */
@@ -118,6 +120,10 @@ export interface Driver<Native = unknown> {
   profileCommand?(profile: string, native: Partial<Native>): string[];
   /** Where it keeps the user's MCP servers and skills. */
   stored?(): Promise<StoredSettings>;
+  /** The keys in its frames that a cassette leaves out, since they quote the user's settings or vary with the machine. */
+  readonly unrecordedKeys?: RegExp;
+  /** Whether a frame only tells of one thing that the user has set up, and if so, that thing's name. */
+  announces?(frame: JsonObject): string | undefined;
   /** Recognises an exit during start-up from the end of the agent's output. */
   explainExit?(output: string, options: DriverOptions<Native>): ReinsError | undefined;
   /** Launches the agent. Resolves once the gate is proven to be in place and the session's id is known. */

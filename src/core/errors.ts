@@ -21,7 +21,8 @@ export type ErrorCode =
   | "budget_exceeded"
   | "invalid_output"
   | "agent_crashed"
-  | "turn_failed";
+  | "turn_failed"
+  | "replay_diverged";
 
 /** The facts that a {@link ReinsError} carries beside its code and message. */
 export interface ErrorDetails {

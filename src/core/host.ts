@@ -78,6 +78,23 @@ export interface Endpoint {
   token: string;
 }
 
+/** A request to a server of the agent's. */
+export interface HttpRequest {
+  url: string;
+  method: string;
+  path: string;
+  headers: Readonly<Record<string, string>>;
+  body?: JsonObject | undefined;
+  /** Makes the reply a stream of server-sent events, and takes the data of each. The reply then has no text. */
+  onEvent?: ((data: string) => void) | undefined;
+}
+
+export interface HttpReply {
+  status: number;
+  isJson: boolean;
+  text: string;
+}
+
 /** The session's policy, as far as a driver needs it to set the agent up. */
 export interface PolicyView {
   readonly mode: PermissionMode;
@@ -127,10 +144,17 @@ export interface Host {
   launchInTerminal(request: TerminalRequest): Promise<Terminal>;
   /** Treats text that arrived another way, such as a server-sent event, like a line of the agent's output. */
   receive(text: string, onFrame: (frame: JsonObject) => void): void;
-  /** Resolves when the caller has room for more events. A driver that reads a stream of its own awaits it. */
+  /** Resolves when the caller has room for more events. A request that can overtake the frames before it awaits this. */
   drained(): Promise<void>;
   /** Opens a private endpoint, before `launch`. Its handler returns the JSON reply, or `undefined` for none. */
   serve(handler: (request: EndpointRequest) => Promise<unknown>): Promise<Endpoint>;
+  /** Resolves once the whole reply has been read. Rejects if the connection fails. */
+  http(request: HttpRequest): Promise<HttpReply>;
+  /**
+   * Gives what `read` finds outside the wire: on the disk, in the environment, or by chance. A cassette keeps that, so
+   * it must be JSON and hold no more than is needed. A replay does not call `read`.
+   */
+  observe<Value>(name: string, read: () => Value): Value;
   /** Writes a file that only this user can read, and returns its path. It is removed with the session. */
   privateFile(name: string, content: string): Promise<string>;
   /** Ends the session as `agent_crashed` while the process may still live, as when its event stream or gate is lost. */

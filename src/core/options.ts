@@ -99,6 +99,11 @@ export interface CommonOptions {
   /** Leaves what the agent started, such as a development server, running after the session. */
   keepProcesses?: boolean | undefined;
 
+  /** The path of a cassette, which is written when the session closes. */
+  record?: string | undefined;
+  /** The path of a cassette to play in the place of the agent. */
+  replay?: string | undefined;
+
   /** Sees every event, those between turns too. */
   onEvent?: ((event: AgentEvent) => void) | undefined;
   /** Sees the text of every frame as the agent wrote it, before it becomes events. */

@@ -18,3 +18,13 @@ export function readText(path: string, { mostMegabytes = 16, keepMark = false } 
     throw invalidFile(path, ` cannot be read: ${messageOf(error)}.`, error);
   }
 }
+
+/** A file's text for a diff, if it can be read and has up to 16 MB. */
+export function textToCompare(path: string): string | undefined {
+  try {
+    const file = statSync(path);
+    return file.isFile() && file.size <= 16 * 2 ** 20 ? readFileSync(path, "utf8") : undefined;
+  } catch {
+    return undefined;
+  }
+}

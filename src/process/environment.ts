@@ -28,3 +28,12 @@ export function loopbackWithoutProxy(env: Environment): Environment {
     hosts === "*" ? hosts : `${hosts ? `${hosts},` : ""}127.0.0.1`;
   return { NO_PROXY: extended(env.NO_PROXY ?? env.no_proxy), no_proxy: extended(env.no_proxy ?? env.NO_PROXY) };
 }
+
+const CREDENTIAL_NAME = /(KEY|TOKEN|SECRET|PASSWORD|PASSPHRASE|CREDENTIALS?|_PAT|_AUTH)(_\w{1,12})?$/i;
+
+/** The values of the variables that are named like credentials. Paths to them are not secret. */
+export function credentialsIn(env: Changes, shortest: number): string[] {
+  return Object.entries(env).flatMap(([name, value = ""]) =>
+    CREDENTIAL_NAME.test(name) && value.length >= shortest && !/^[/~]/.test(value) ? value : [],
+  );
+}

@@ -85,6 +85,8 @@ const commonShape = {
   profile: name,
   commandPrefix: z.array(plainText).min(1, "needs a command."),
   keepProcesses: z.boolean(),
+  record: name,
+  replay: name,
   onEvent: callback,
   onFrame: callback,
   signal,
@@ -110,6 +112,8 @@ export function sessionProblems(
     problems.push('"onDialog" and "dialogKinds" need each other. Give both.');
   if (profile !== undefined && configDir !== undefined)
     problems.push('"profile" and "configDir" exclude each other. Give one.');
+  if (options.record !== undefined && options.replay !== undefined)
+    problems.push('"record" and "replay" exclude each other. Give one.');
   for (const [key, path] of Object.entries({ cwd: options.cwd, configDir })) {
     if (name.safeParse(path).success && realFolder(path) === undefined)
       problems.push(`${key}: "${path}" is not a directory.`);

@@ -103,6 +103,8 @@ export class Conversation {
     if (!runtime.spending.mayGoOn()) throw runtime.spending.stopped;
     const text = [...texts, ...this.#unsaid.splice(0)].join("\n\n");
     const prompt = { text, ...rest, outputSchema: this.#request.checker?.jsonSchema };
+    void runtime.link.mark?.({ prompt: text });
+    runtime.host.signal.throwIfAborted();
     this.prompted = unlessAborted(connection.prompt(prompt), runtime.host.signal);
     const ending = await unlessAborted(this.prompted, stopping);
     this.prompted = undefined;

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { messageOf } from "../core/errors.ts";
 import type { AgentEvent } from "../core/events.ts";
 import type { Deferral, GateContext, Verdict } from "../core/host.ts";
+import type { Link } from "../core/link.ts";
 import type { DecidedBy, PermissionDecision, ToolInput } from "../core/permissions.ts";
 import { oneOf, problemsWith, strictObject } from "../core/schema.ts";
 import { type NativeCall, rewriteCall, type ToolCall } from "../core/tool-table.ts";
@@ -35,6 +36,7 @@ interface GatekeeperParts {
   ledger: CallLedger;
   caller: Caller;
   hooks: HookRunner;
+  link: Link;
   publish(event: AgentEvent): void;
   interruptTurn(): void;
   /** Whether the budget leaves room for a call. If not, the turn is being stopped. */
@@ -47,17 +49,19 @@ export class Gatekeeper {
   readonly #ledger: CallLedger;
   readonly #caller: Caller;
   readonly #hooks: HookRunner;
+  readonly #link: Link;
   readonly #publish: (event: AgentEvent) => void;
   readonly #interrupt: () => void;
   readonly #isAffordable: () => Promise<boolean>;
   readonly #verdicts = new WeakMap<CallEntry, Promise<Verdict | Deferral>>();
   #toldThatHooksCannotApprove = false;
 
-  constructor({ plan, ledger, caller, hooks, publish, interruptTurn, isAffordable }: GatekeeperParts) {
+  constructor({ plan, ledger, caller, hooks, link, publish, interruptTurn, isAffordable }: GatekeeperParts) {
     this.#plan = plan;
     this.#ledger = ledger;
     this.#caller = caller;
     this.#hooks = hooks;
+    this.#link = link;
     this.#publish = publish;
     this.#interrupt = interruptTurn;
     this.#isAffordable = isAffordable;
@@ -109,6 +113,9 @@ export class Gatekeeper {
         reason: `This call could not be checked, so it is denied: ${messageOf(error)}.`,
       };
     }
+    const { callId, tool } = entry.call;
+    const replaying = this.#link.mark?.({ decision: { callId, tool, verdict: outcome.decision } });
+    if (replaying) await replaying;
     if (outcome.decision !== "deny" && (this.#caller.refusing || context.signal?.aborted)) outcome = WITHDRAWN;
 
     if (outcome.decision === "deny") {

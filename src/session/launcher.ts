@@ -1,32 +1,34 @@
-import type { Endpoint, Host, LaunchRequest, SendFrame, Terminal, TerminalRequest } from "../core/host.ts";
+import type {
+  Endpoint,
+  Host,
+  HttpReply,
+  HttpRequest,
+  LaunchRequest,
+  SendFrame,
+  Terminal,
+  TerminalRequest,
+} from "../core/host.ts";
+import type { FrameSink, Link } from "../core/link.ts";
 import { loopbackWithoutProxy, withVariables } from "../process/environment.ts";
 import { type Command, Supervisor } from "../process/supervisor.ts";
-import { Tail } from "../process/tail.ts";
-import { contentLength, lines, MAX_FRAME_BYTES } from "../wire/framing.ts";
+import { contentLength, lines } from "../wire/framing.ts";
+import type { ClientContext } from "../wire/http-client.ts";
 import type { LoopbackServer } from "../wire/loopback.ts";
-import type { EventStream } from "./event-stream.ts";
 import type { Plan } from "./plan.ts";
-import type { Secrets } from "./secrets.ts";
 
-/** All that a session has outside this process: the agent, its private files, and the endpoints that it calls. */
-export class Launcher {
-  /** The end of the agent's output that was not a frame. */
-  readonly noise = new Tail();
+/** The link to a live agent: its process, its private files, and the endpoints that it calls. */
+export class Launcher implements Link {
   readonly #plan: Plan;
-  readonly #events: EventStream;
-  readonly #secrets: Secrets;
-  readonly #signal: AbortSignal;
+  readonly #context: ClientContext;
   readonly #supervisor = new Supervisor();
   readonly #servers: Promise<LoopbackServer>[] = [];
+  #client: Promise<Host["http"]> | undefined;
 
-  constructor(plan: Plan, events: EventStream, secrets: Secrets, signal: AbortSignal) {
+  constructor(plan: Plan, context: ClientContext) {
     this.#plan = plan;
-    this.#events = events;
-    this.#secrets = secrets;
-    this.#signal = signal;
+    this.#context = context;
   }
 
-  /** Resolves with how the agent's process ended. */
   get ended(): Promise<string> {
     return this.#supervisor.ended;
   }
@@ -45,27 +47,25 @@ export class Launcher {
 
   async serve(handler: Parameters<Host["serve"]>[0]): Promise<Endpoint> {
     const { openEndpoint } = await import("../wire/endpoint.ts");
-    this.#signal.throwIfAborted();
+    this.#context.signal.throwIfAborted();
     const opening = openEndpoint(handler);
     this.#servers.push(opening);
     const { url, token } = await opening;
-    this.#secrets.add(token);
     return { url, token };
   }
 
-  async launch(request: LaunchRequest): Promise<SendFrame> {
+  async http(request: HttpRequest): Promise<HttpReply> {
+    this.#client ??= import("../wire/http-client.ts").then(({ httpClient }) => httpClient(this.#context));
+    return (await this.#client)(request);
+  }
+
+  observe<Value>(_name: string, read: () => Value): Value {
+    return read();
+  }
+
+  async launch(request: Parameters<Link["launch"]>[0], sink: FrameSink): Promise<SendFrame> {
     const framing = request.framing === "content-length" ? contentLength : lines;
-    const output = framing.split({
-      onText: (text) => {
-        if (this.#events.receive(text, request.onFrame, request.isPrivate)) return;
-        this.noise.add(`${text}\n`);
-        request.onText?.(text);
-      },
-      onTooLong: () => {
-        const message = `The agent wrote a frame of more than ${MAX_FRAME_BYTES / 2 ** 20} MB, which was skipped.`;
-        this.#events.publish({ type: "warning", message });
-      },
-    });
+    const output = framing.split(sink);
     await this.#supervisor.start({ ...this.#command(request), output, stopsAtEndOfInput: !request.ignoresEndOfInput });
     return (frame) => this.#supervisor.write(framing.wrap(JSON.stringify(frame)));
   }
@@ -89,7 +89,7 @@ export class Launcher {
 
   #command(request: Pick<LaunchRequest, "args" | "env" | "cwd">): Omit<Command, "output" | "stopsAtEndOfInput"> {
     const { command, driverOptions, options, policy } = this.#plan;
-    const [binary, ...before] = command;
+    const [binary = "", ...before] = command;
     return {
       binary,
       args: [...before, ...request.args, ...driverOptions.args],

@@ -25,8 +25,8 @@ export interface Plan {
   driver: Driver;
   options: AnyOptions;
   driverOptions: DriverOptions;
-  /** The executable, and the arguments that come before the driver's. */
-  command: readonly [string, ...string[]];
+  /** The executable, and the arguments that come before the driver's. Empty when no program is started. */
+  command: readonly string[];
   places: Places;
   policy: Policy;
   toolbox: Toolbox;
@@ -69,7 +69,8 @@ export function planSession(driver: Driver, options: AnyOptions, moreProblems: r
   const mode = permissions.mode ?? (nativeKeys.length > 0 ? "native" : "ask");
   const policy = new Policy({ ...permissions, mode }, tools, places);
   problems.push(...toolbox.problems, ...policy.problems.map((problem) => `permissions: ${problem}`));
-  if ((options.binary ?? driver.program) === undefined)
+  const launches = !driver.inProcess && options.replay === undefined;
+  if (launches && (options.binary ?? driver.program) === undefined)
     problems.push(`The agent "${options.agent}" needs "binary": the program to start.`);
   refuse(problems);
 
@@ -107,6 +108,7 @@ export function planSession(driver: Driver, options: AnyOptions, moreProblems: r
   const fork = given(options.fork || undefined, "fork", unsupported) ?? false;
   given(toolbox.offers[0], "tools", unsupported);
   given(options.mcpServers, "mcpServers", unsupported);
+  given(options.record ?? options.replay, "cassettes", unsupported);
   given(options.onQuestion, "questions", warnings);
   given(options.onElicitation, "elicitations", warnings);
   const driverOptions: DriverOptions = {
@@ -131,7 +133,7 @@ export function planSession(driver: Driver, options: AnyOptions, moreProblems: r
     driver,
     options,
     driverOptions,
-    command: commandFor(driver, options, env),
+    command: launches ? commandFor(driver, options, env) : [],
     places,
     policy,
     toolbox,

@@ -1,12 +1,16 @@
+import type { Cassette } from "../cassettes/cassette.ts";
 import type { Connection } from "../core/driver.ts";
 import { type ErrorCode, type ErrorDetails, ReinsError } from "../core/errors.ts";
 import type { AgentEvent } from "../core/events.ts";
-import type { DriverEvent, Host } from "../core/host.ts";
+import type { DriverEvent, Host, LaunchRequest } from "../core/host.ts";
 import { compact } from "../core/json.ts";
+import type { Link } from "../core/link.ts";
 import type { ToolReply } from "../core/tools.ts";
 import { deferred, settlesWithin } from "../core/waiting.ts";
 import type { SessionFacts } from "../hooks/hook.ts";
+import { Tail } from "../process/tail.ts";
 import { toolError } from "../tools/toolbox.ts";
+import { MAX_FRAME_BYTES } from "../wire/framing.ts";
 import { Backpressure } from "./backpressure.ts";
 import { CallLedger } from "./call-ledger.ts";
 import { Caller } from "./caller.ts";
@@ -20,6 +24,7 @@ import { Secrets } from "./secrets.ts";
 import { Spending } from "./spending.ts";
 import { userRequests } from "./user-requests.ts";
 
+const TOO_LONG = `The agent wrote a frame of more than ${MAX_FRAME_BYTES / 2 ** 20} MB, which was skipped.`;
 const QUOTED_LINES = 12;
 /** How long an agent that is out of budget is kept waiting for its answer, so that the interrupt reaches it first. */
 const HOLD_MS = 1000;
@@ -34,26 +39,39 @@ export class Runtime {
   readonly backpressure: Backpressure;
   readonly hooks: HookRunner;
   readonly spending: Spending;
+  readonly link: Link;
   readonly host: Host;
   /** Resolved by a turn that the budget has stopped, once the agent has taken the interrupt. */
   readonly halted = deferred();
   /** Set once the driver has opened it. */
   connection: Connection | undefined;
+  /** The turns that run, or wait to. */
+  openTurns = 0;
   /** Set by the running turn, for a denial that asks to end it. */
   interruptTurn: (() => void) | undefined;
   /** Set by the session, for a driver that can no longer reach its agent. */
   onLost: ((error: ReinsError) => void) | undefined;
-  readonly #launcher: Launcher;
+  /** The end of the agent's output that was not a frame. */
+  readonly #noise = new Tail();
   readonly #ended = new AbortController();
 
-  constructor(plan: Plan, hooks: LoadedHooks) {
+  constructor(plan: Plan, hooks: LoadedHooks, cassette: Cassette | undefined) {
     this.plan = plan;
     this.secrets = new Secrets(plan.driverOptions.env);
     this.secrets.addServers(plan.driverOptions.mcpServers);
     this.events = new EventStream(plan.options, this.secrets);
-    this.#launcher = new Launcher(plan, this.events, this.secrets, this.#ended.signal);
-    this.backpressure = new Backpressure((paused) => this.#launcher.setPaused(paused));
+    this.backpressure = new Backpressure((paused) => this.link.setPaused(paused));
     const publish = (event: AgentEvent): void => this.events.publish(event);
+    const drained = (): Promise<void> => this.backpressure.drained();
+    const onTooLong = (): void => publish({ type: "warning", message: TOO_LONG });
+    const live = new Launcher(plan, { signal: this.#ended.signal, drained, onTooLong });
+    const link =
+      cassette?.(live, {
+        secrets: () => this.secrets.values,
+        waitsForAgent: () => this.openTurns > 0 && !this.caller.busy && !this.hooks.busy,
+        fail: (error) => this.onLost?.(error),
+      }) ?? live;
+    this.link = link;
     const { options, places, policy } = plan;
     const interruptTurn = (): void => this.interruptTurn?.();
     const facts = (): SessionFacts => {
@@ -82,17 +100,24 @@ export class Runtime {
       hooks: this.hooks,
       publish,
       interruptTurn,
+      link,
       isAffordable: () => this.#holdUnless(this.spending.mayCallTool()),
     });
     this.host = {
       signal: this.#ended.signal,
       policy: plan.policy,
-      launch: (request) => this.#launcher.launch(request),
-      launchInTerminal: (request) => this.#launcher.launchInTerminal(request),
+      launch: (request) => link.launch(request, { onText: (text) => this.#read(text, request), onTooLong }),
+      launchInTerminal: (request) => link.launchInTerminal(request),
       receive: (text, onFrame) => void this.events.receive(text, onFrame),
-      drained: () => this.backpressure.drained(),
-      serve: (handler) => this.#launcher.serve(handler),
-      privateFile: (name, content) => this.#launcher.privateFile(name, content),
+      drained,
+      serve: async (handler) => {
+        const endpoint = await link.serve(handler);
+        this.secrets.add(endpoint.token);
+        return endpoint;
+      },
+      http: (request) => link.http(request),
+      observe: (name, read) => link.observe(name, read),
+      privateFile: (name, content) => link.privateFile(name, content),
       lose: (message) => this.onLost?.(this.failure("agent_crashed", message)),
       hide: (secret) => this.secrets.add(secret),
       emit: (event) => this.#emit(event),
@@ -104,14 +129,9 @@ export class Runtime {
     };
   }
 
-  /** Resolves with how the agent's process ended. */
-  get exited(): Promise<string> {
-    return this.#launcher.ended;
-  }
-
   /** The end of what the agent printed that was not a frame. */
   get lastOutput(): string {
-    return this.secrets.mask([this.#launcher.noise.toString(), this.#launcher.stderr].filter(Boolean).join("\n"));
+    return this.secrets.mask([this.#noise.toString(), this.link.stderr].filter(Boolean).join("\n"));
   }
 
   /** An error for an agent that died or fell silent, which quotes its last words. */
@@ -123,7 +143,7 @@ export class Runtime {
   /** The error as the caller gets it: with the end of stderr, and without secrets. */
   complete(error: ReinsError, details: ErrorDetails = {}): ReinsError {
     const { code, retryable, retryAt, cause } = error;
-    const stderr = this.secrets.mask(this.#launcher.stderr) || undefined;
+    const stderr = this.secrets.mask(this.link.stderr) || undefined;
     // A driver's own error can quote a frame, so it is kept only when it is clean.
     const leaks = cause instanceof Error && this.secrets.occurIn(cause.message + JSON.stringify({ ...cause }));
     const facts = { retryable, retryAt, stderr, cause: leaks ? undefined : cause, ...details };
@@ -138,7 +158,13 @@ export class Runtime {
 
   /** Stops the processes, and removes the private files and endpoints. */
   async release(): Promise<void> {
-    await this.backpressure.liftFor(this.#launcher.stop());
+    await this.backpressure.liftFor(this.link.stop());
+  }
+
+  #read(text: string, request: LaunchRequest): void {
+    if (this.events.receive(text, request.onFrame, request.isPrivate)) return;
+    this.#noise.add(`${text}\n`);
+    request.onText?.(text);
   }
 
   /** An agent that is answered at once would begin one more model call before the interrupt arrives. */

@@ -1,6 +1,5 @@
 import type { ServerTable } from "../core/mcp.ts";
-
-const SECRET_NAME = /(KEY|TOKEN|SECRET|PASSWORD|PASSPHRASE|CREDENTIALS?|_PAT|_AUTH)(_\w{1,12})?$/i;
+import { credentialsIn } from "../process/environment.ts";
 
 // A short value, such as POSTGRES_PASSWORD=postgres, is an ordinary word too, and masking it would garble answers.
 const SHORTEST_AMBIENT_SECRET = 12;
@@ -17,11 +16,9 @@ export class Secrets {
   /** Each as it is and as JSON spells it, longest first. */
   #values: string[] = [];
 
-  /** Starts with the values of variables that are named like credentials. Paths to them are not secret. */
+  /** Starts with the values of variables that are named like credentials. */
   constructor(env: Readonly<Record<string, string>>) {
-    for (const [name, value] of Object.entries(env)) {
-      if (SECRET_NAME.test(name) && value.length >= SHORTEST_AMBIENT_SECRET && !/^[/~]/.test(value)) this.add(value);
-    }
+    for (const value of credentialsIn(env, SHORTEST_AMBIENT_SECRET)) this.add(value);
   }
 
   /** Adds what may be secret in the servers' variables, headers and addresses. */
@@ -45,6 +42,10 @@ export class Secrets {
     if (secret === "") return;
     const values = new Set([...this.#values, secret, JSON.stringify(secret).slice(1, -1)]);
     this.#values = [...values].sort((a, b) => b.length - a.length);
+  }
+
+  get values(): readonly string[] {
+    return this.#values;
   }
 
   occurIn(text: string): boolean {

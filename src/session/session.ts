@@ -1,7 +1,7 @@
 import type { Capability } from "../core/capabilities.ts";
 import type { PromptInput } from "../core/content.ts";
 import type { Connection, ModelInfo } from "../core/driver.ts";
-import { asReinsError, type ErrorCode, ReinsError } from "../core/errors.ts";
+import { asReinsError, type ErrorCode, messageOf, ReinsError } from "../core/errors.ts";
 import { isObject } from "../core/json.ts";
 import type { SendOptions } from "../core/options.ts";
 import type { PermissionMode } from "../core/permissions.ts";
@@ -34,7 +34,9 @@ export class LiveSession implements Session {
     this.#connection = connection;
     const { options, driver } = runtime.plan;
     runtime.onLost = (error) => void this.#abandon(error);
-    void runtime.exited.then((how) => this.#abandon(runtime.failure("agent_crashed", `${driver.displayName} ${how}.`)));
+    void runtime.link.ended.then((how) =>
+      this.#abandon(runtime.failure("agent_crashed", `${driver.displayName} ${how}.`)),
+    );
     runtime.spending.onStop = (error) => (this.#turn?.inProgress ? this.#turn.stop(error) : void this.#end(error));
     const { signal } = options;
     this.#forgetSignal = onAbort(signal, () => {
@@ -186,7 +188,9 @@ export class LiveSession implements Session {
       if (this.#connection.close) await settlesWithin(this.#connection.close(), POLITE_STEP_MS);
       runtime.abort(cause);
     }
-    await runtime.release().catch(() => {});
+    await runtime
+      .release()
+      .catch((error: unknown) => runtime.events.publish({ type: "warning", message: messageOf(error) }));
     await runtime.hooks.release({ point: "sessionEnd", cause: cause.code });
     this.#closed.resolve(cause);
   }

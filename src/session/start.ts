@@ -1,6 +1,7 @@
 import type { Driver } from "../core/driver.ts";
 import { asReinsError, ReinsError } from "../core/errors.ts";
 import { after, inSeconds, onAbort, unlessAborted } from "../core/waiting.ts";
+import { refuseIfOffline } from "../process/offline.ts";
 import { loadFiles } from "./load-files.ts";
 import { loadHooks } from "./load-hooks.ts";
 import { type AnyOptions, planSession, watchCalls } from "./plan.ts";
@@ -16,10 +17,13 @@ export async function openSession(
   moreProblems: readonly string[],
 ): Promise<LiveSession> {
   const plan = planSession(driver, options, moreProblems);
+  if (plan.command.length > 0) await refuseIfOffline(driver, plan.driverOptions.env, options.profile);
   await loadFiles(plan);
   const hooks = await loadHooks(plan);
   if (hooks.hooks.some(({ point }) => point === "beforeTool")) watchCalls(plan);
-  const runtime = new Runtime(plan, hooks);
+  const hasCassette = (options.record ?? options.replay) !== undefined;
+  const cassette = hasCassette ? (await import("../cassettes/cassette.ts")).openCassette(plan) : undefined;
+  const runtime = new Runtime(plan, hooks, cassette);
   const { host } = runtime;
   const { displayName } = driver;
   const { signal, timeouts: { startMs = DEFAULT_START_MS } = {} } = options;
@@ -30,8 +34,9 @@ export async function openSession(
   const forgetSignal = onAbort(signal, () => {
     runtime.abort(new ReinsError("aborted", "The start was aborted.", { cause: signal?.reason }));
   });
-  runtime.onLost = (error) => runtime.abort(new ReinsError("start_failed", error.message));
-  void runtime.exited.then((how) => {
+  runtime.onLost = (error) =>
+    runtime.abort(error.code === "agent_crashed" ? new ReinsError("start_failed", error.message) : error);
+  void runtime.link.ended.then((how) => {
     if (!starting) return;
     const explained = driver.explainExit?.(runtime.lastOutput, plan.driverOptions);
     runtime.abort(explained ?? runtime.failure("start_failed", `${displayName} ${how} while starting.`));
@@ -51,7 +56,7 @@ export async function openSession(
   } catch (thrown) {
     const error = asReinsError(thrown, "start_failed", `${displayName} could not be started`);
     runtime.abort(error);
-    await runtime.release();
+    await runtime.release().catch(() => {});
     await runtime.hooks.release(runtime.connection && { point: "sessionEnd", cause: error.code });
     // A question that waits for its answer has no line end, so it is only read once the agent has stopped.
     throw error === late ? runtime.failure(late.code, late.message) : runtime.complete(error);

@@ -63,6 +63,7 @@ export class RunningTurn implements Turn {
         );
       }),
     );
+    context.runtime.openTurns++;
     void this.#run();
   }
 
@@ -206,6 +207,7 @@ export class RunningTurn implements Turn {
     if (fatal) void closeSession(fatal);
 
     events.detach();
+    runtime.openTurns--;
     runtime.interruptTurn = undefined;
     if (!host.signal.aborted) caller.resume();
     const last: AgentEvent = { type: "result", result };

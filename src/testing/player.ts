@@ -1,31 +1,23 @@
 import { randomBytes } from "node:crypto";
 import type { JsonObject } from "../core/json.ts";
 import type { ModelCalls, ModelRequest, ScriptedAgent } from "../core/scripted.ts";
+import { type ScriptCalls, type ScriptStep, Track, tokensOf } from "../script/steps.ts";
 import type { Reply } from "./providers/provider.ts";
-import type { ScriptCalls, ScriptStep } from "./script.ts";
 
-/** One conversation's place in its steps. */
-interface Track {
-  steps: readonly ScriptStep[];
-  index: number;
-  played: number;
-  followUps: NonNullable<ModelCalls["followUp"]>[];
+/** A conversation's steps, and the calls that its last step still needs. */
+class Speaker extends Track {
+  followUps: NonNullable<ModelCalls["followUp"]>[] = [];
 }
 
-const FREE = { inputTokens: 0, cachedInputTokens: 0, outputTokens: 0, reasoningTokens: 0 };
-const USUAL = { ...FREE, inputTokens: 100, outputTokens: 10 };
-
-function track(steps: readonly ScriptStep[]): Track {
-  return { steps, index: 0, played: 0, followUps: [] };
-}
+const FREE = { inputTokens: 0, outputTokens: 0 };
 
 /** Chooses the reply to each request: the next step of the main script, or of the subagent that is asking. */
 export class Player {
-  readonly #main: Track;
-  readonly #subagents = new Map<string, Track>();
+  readonly #main: Speaker;
+  readonly #subagents = new Map<string, Speaker>();
 
   constructor(steps: readonly ScriptStep[]) {
-    this.#main = track(steps);
+    this.#main = new Speaker(steps);
   }
 
   next(request: ModelRequest, agent: ScriptedAgent): { step: ScriptStep; reply: Reply } {
@@ -35,10 +27,12 @@ export class Player {
     const asking = [...this.#subagents].findLast(([prompt]) => request.userTexts.some((text) => text.includes(prompt)));
     const current = asking?.[1] ?? this.#main;
     const followUps = current.followUps.splice(0).flatMap((followUp) => followUp(request) ?? []);
-    const step: ScriptStep = followUps.length > 0 ? { usage: FREE } : advance(current);
+    const step: ScriptStep = followUps.length > 0 ? { usage: FREE } : current.next();
     const calls = [...followUps, ...[step, ...(step.calls ?? [])].flatMap((one) => this.#calls(one, agent, request))];
     current.followUps = calls.flatMap(({ followUp }) => followUp ?? []);
-    const headers = { ...(step.error && agent.errorHeaders), ...step.headers };
+    const waitMs = step.error?.retryAfterMs;
+    const reset = waitMs !== undefined && { "retry-after": String(Math.ceil(waitMs / 1000)) };
+    const headers = { ...(step.error && agent.errorHeaders), ...reset, ...step.headers };
     return { step: { ...step, headers }, reply: reply(request, step, calls) };
   }
 
@@ -47,7 +41,7 @@ export class Player {
     const lacks = (what: string): never => {
       throw new Error(`The script has a ${what} step, and this agent has no tool for that.`);
     };
-    if (subagent) this.#subagents.set(subagent.prompt, track(subagent.steps));
+    if (subagent) this.#subagents.set(subagent.prompt, new Speaker(subagent.steps));
     const [, server, name] = /^mcp__(.+?)__(.+)$/.exec(tool?.name ?? "") ?? [];
     const calls = [
       read !== undefined && agent.read(read, request),
@@ -70,18 +64,9 @@ function named(name: string, input: JsonObject, { tools }: ModelRequest): ModelC
   return { name: tools.includes(name) ? name : (tools.find((one) => one.endsWith(`_${name}`)) ?? name), input };
 }
 
-function advance(current: Track): ScriptStep {
-  const step = current.steps[current.index];
-  if (step === undefined) throw new Error(`The script has no step left: all ${current.steps.length} were played.`);
-  const times = step.times ?? (step.error ? "forever" : 1);
-  if (times !== "forever" && ++current.played >= times) [current.index, current.played] = [current.index + 1, 0];
-  return step;
-}
-
 function reply(request: ModelRequest, step: ScriptStep, calls: ModelCalls[]): Reply {
   // Ids stay unique when a session is resumed against another server.
   const id = randomBytes(8).toString("hex");
-  const { inputTokens, cachedInputTokens, outputTokens, reasoningTokens } = step.usage ?? {};
   return {
     id,
     model: request.model,
@@ -89,11 +74,6 @@ function reply(request: ModelRequest, step: ScriptStep, calls: ModelCalls[]): Re
     text: step.text,
     refusal: step.refusal ?? false,
     calls: calls.map((call, index) => ({ ...call, id: `${id}${index}` })),
-    usage: {
-      inputTokens: inputTokens ?? USUAL.inputTokens,
-      cachedInputTokens: cachedInputTokens ?? 0,
-      outputTokens: outputTokens ?? USUAL.outputTokens,
-      reasoningTokens: reasoningTokens ?? 0,
-    },
+    usage: tokensOf(step),
   };
 }

@@ -1,8 +1,8 @@
 import { type ServerResponse, STATUS_CODES } from "node:http";
 import { setTimeout as delay } from "node:timers/promises";
 import type { JsonObject } from "../core/json.ts";
+import type { ScriptStep } from "../script/steps.ts";
 import type { Provider, Reply } from "./providers/provider.ts";
-import type { ScriptStep } from "./script.ts";
 
 // Long enough for the client to have read what came before a cut.
 const BEFORE_DROP_MS = 50;

@@ -5,7 +5,10 @@ import { text } from "node:stream/consumers";
 import { messageOf, ReinsError } from "../core/errors.ts";
 import { parseObject } from "../core/json.ts";
 import type { ModelRequest, ScriptedAgent } from "../core/scripted.ts";
+import { SCRIPTED_API_KEY, SCRIPTED_MARK } from "../process/offline.ts";
 import { type AgentName, loadDriver } from "../registry.ts";
+import { loadScript } from "../script/load.ts";
+import type { Script, ScriptStep } from "../script/steps.ts";
 import { listenOnLoopback } from "../wire/loopback.ts";
 import { Player } from "./player.ts";
 import { anthropic } from "./providers/anthropic.ts";
@@ -13,10 +16,8 @@ import { chat } from "./providers/chat.ts";
 import { google } from "./providers/google.ts";
 import { responses } from "./providers/responses.ts";
 import { respond, sendJson } from "./respond.ts";
-import { checkScript, type ScriptStep } from "./script.ts";
 
 const PROVIDERS = [anthropic, responses, chat, google];
-const API_KEY = "scripted-model-api-key";
 
 /** Session options that point an agent at the scripted model, and at nothing of the user's. */
 export interface ScriptedOptions<Agent extends AgentName = AgentName> {
@@ -34,17 +35,27 @@ export interface ScriptedModel extends AsyncDisposable {
   /** Sets an agent up in a scratch HOME. Each call gives the same one, so sessions can be resumed. */
   options<Agent extends AgentName>(agent: Agent): Promise<ScriptedOptions<Agent>>;
   /** Replaces the steps that are left. */
-  play(script: readonly ScriptStep[]): void;
+  play(script: Script): void;
   /** Stops listening, as an endpoint that is down. The scratch HOMEs stay. */
   disconnect(): Promise<void>;
   /** Stops the server, and removes the scratch HOMEs. */
   close(): Promise<void>;
 }
 
+function playerOf(script: Script): Player {
+  const needsFake = ({ fault, result, calls = [], subagent }: ScriptStep): boolean =>
+    fault === "crash" || result !== undefined || [...calls, ...(subagent?.steps ?? [])].some(needsFake);
+  const steps = loadScript(script);
+  if (!steps.some(needsFake)) return new Player(steps);
+  throw new ReinsError(
+    "unsupported",
+    'A model cannot crash an agent or set a call\'s "result". Use the fake agent for that.',
+  );
+}
+
 /** Starts a scripted model. Each request gets the next step, and one too many gets an HTTP 400 that says so. */
-export async function startScriptedModel(script: readonly ScriptStep[] = []): Promise<ScriptedModel> {
-  checkScript(script);
-  let player = new Player(script);
+export async function startScriptedModel(script: Script = []): Promise<ScriptedModel> {
+  let player = playerOf(script);
   const requests: ModelRequest[] = [];
   const agents = new Map<string, ScriptedAgent>();
   const setUps = new Map<string, Promise<ScriptedOptions>>();
@@ -79,9 +90,9 @@ export async function startScriptedModel(script: readonly ScriptStep[] = []): Pr
       throw new ReinsError("unsupported", `The scripted model cannot set up the agent "${agent}".`);
     agents.set(agent, scripted);
     const home = join(root, agent);
-    const { files, env } = scripted.setUp({ url: `${server.url}/${agent}`, home, apiKey: API_KEY });
+    const { files, env } = scripted.setUp({ url: `${server.url}/${agent}`, home, apiKey: SCRIPTED_API_KEY });
     await mkdir(home);
-    for (const [name, content] of Object.entries(files)) {
+    for (const [name, content] of Object.entries({ ...files, [SCRIPTED_MARK]: `${server.url}/` })) {
       await mkdir(dirname(join(home, name)), { recursive: true });
       await writeFile(join(home, name), content);
     }
@@ -106,8 +117,7 @@ export async function startScriptedModel(script: readonly ScriptStep[] = []): Pr
       return structuredClone(await ready) as ScriptedOptions<Agent>;
     },
     play(next) {
-      checkScript(next);
-      player = new Player(next);
+      player = playerOf(next);
     },
     disconnect: server.close,
     close,

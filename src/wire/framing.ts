@@ -1,14 +1,8 @@
 import { StringDecoder } from "node:string_decoder";
+import type { FrameSink } from "../core/link.ts";
 
 /** A longer frame is skipped. It is half of the longest string that Node can hold. */
 export const MAX_FRAME_BYTES = 256 * 1024 * 1024;
-
-export interface FrameSink {
-  onText(text: string): void;
-  onTooLong(): void;
-  /** An empty line, which is no frame. */
-  onBlank?(): void;
-}
 
 /** Cuts a byte stream into frames, however the bytes are split, in linear time. */
 export interface Splitter {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
-import { capabilities, listModels } from "../../src/index.ts";
+import { ask, capabilities, listModels } from "../../src/index.ts";
 import { collect, failureOf, realAgent, writeFiles } from "../support/bench.ts";
 import { png } from "../support/images.ts";
 
@@ -106,7 +106,8 @@ test("carries tools, MCP servers, images and checked output, in a new session an
     mcpServers: { local: { command: process.execPath, args: [PROBE, plain], env: { PLAIN: plain } } },
     permissions: { mode: "native" },
   };
-  const first = await t.start(options);
+  const record = join(t.outside, "turn.jsonl");
+  const first = await t.start({ ...options, record });
   const steps = [
     call("reins_ticket", { id: 12 }),
     call("local_launch"),
@@ -126,10 +127,12 @@ test("carries tools, MCP servers, images and checked output, in a new session an
     true,
   ]);
   await first.close();
+  const replayed = await ask(PICTURED, { ...options, agent: "acp", replay: record, output: { type: "array" } });
+  expect(replayed).toEqual({ ...result, durationMs: replayed.durationMs });
 
   await t.turn(await t.start({ ...options, resume: first.id }), [call("reins_ticket", { id: 14 }), DONE]);
   expect(t.modelSaw("title-of-14")).toBe(true);
-  showed(true, "tools", "mcpServers", "images", "output");
+  showed(true, "tools", "mcpServers", "images", "output", "cassettes");
 });
 
 test("refuses HTTP servers and images where the agent's greeting leaves them out", async () => {

@@ -28,6 +28,8 @@ function exampleFolder(files) {
     "review.json": page("examples/review/review.json"),
     ".reins/agents/review.json": page("examples/review/review.json"),
     ".reins/agents/review.agent.toml": blocks("toml")[0],
+    "script.json": blocks("json").find((text) => text.includes("steps")),
+    "README.md": "",
     "docs-server.mjs": page("test/fixtures/probe-server.mjs"),
     ".mcp.json": { mcpServers: { docs: { command: "node", args: ["docs-server.mjs"] } } },
   });
@@ -52,7 +54,7 @@ test("every agent has its capabilities shown by a suite, and every reading comma
   const suites = ["conformance", "agents-specific"].flatMap((folder) =>
     readdirSync(join(root, "test", folder)).map((name) => `${folder}/${name}`),
   );
-  expect(agentNames.filter((agent) => !suites.includes(`conformance/${agent}.test.ts`))).toEqual(["acp"]);
+  expect(agentNames.filter((agent) => !suites.includes(`conformance/${agent}.test.ts`))).toEqual(["acp", "fake"]);
   expect(suites).toContain("agents-specific/acp.real.test.ts");
   for (const name of [...Object.keys(READERS), ...Object.keys(GIT_READERS)])
     expect(page("docs/permissions.md")).toMatch(new RegExp(`\`${name}\\b`));

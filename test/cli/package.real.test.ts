@@ -30,7 +30,7 @@ test("the demo repairs the example on every agent, and ends with a table", async
   const env = { PATH: process.env.PATH, HOME: scratch() };
   const { code, stdout } = await launch(process.execPath, [join(root, "scripts/demo-repair.mjs"), "all"], { env }).done;
   expect(stdout).toContain("The model is scripted");
-  for (const agent of agentNames.filter((name) => name !== "acp")) {
+  for (const agent of agentNames.filter((name) => !/^(acp|fake|claude-terminal)$/.test(name))) {
     expect(stdout).toMatch(new RegExp(`^${agent} +repaired +[\\d.]+ s +22,000 +280 `, "m"));
   }
   expect(code).toBe(0);

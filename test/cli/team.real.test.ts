@@ -57,7 +57,7 @@ test.each(["claude", "codex", "opencode", "copilot", "pi", "gemini"])(
     const skill = readFileSync(new URL("../../skills/reins/SKILL.md", import.meta.url), "utf8");
     // Each agent has a scratch HOME of its own here, and some put a PATH of their own in their shell.
     const variables = Object.entries({ ...inner.options().env, PATH: `${commandFolder()}:${env.PATH}` });
-    const line = `env ${variables.map(([name, value]) => `${name}='${value}'`).join(" ")} ${/^reins ask .*/m.exec(skill)[0]}`;
+    const line = `env -i ${variables.map(([name, value]) => `${name}='${value}'`).join(" ")} ${/^reins ask .*/m.exec(skill)[0]}`;
     t.model.play([{ shell: line }, { text: "Asked." }]);
     inner.model.play([{ text: "The second opinion." }]);
     expect(await run(["ask", "-a", agent, "-m", model, "--skip-permissions", "Go on."])).toMatchObject({ code: 0 });
@@ -87,7 +87,7 @@ test("a profile starts Claude Code through claudewheel, and doctor tries that", 
 
 test("--config-dir selects another account's directory", async () => {
   const { t, run } = await commandLine("claude");
-  const folder = scratch();
+  const folder = join(t.home, "other");
   writeFiles(folder, { "CLAUDE.md": "The other account's memory." });
   t.model.play([{ text: "Hello." }]);
   expect((await run(["ask", "-a", "claude", "--config-dir", folder, "Hi."])).code).toBe(0);

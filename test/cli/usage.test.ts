@@ -2,10 +2,10 @@ import { expect, test } from "vitest";
 import { version } from "../../src/index.ts";
 import { scratch } from "../support/bench.ts";
 import { BIN, launch, reins } from "../support/cli.ts";
-import { BARE_PATH, ODD_AGENT } from "../support/odd-agent.ts";
+import { ODD_AGENT, oddEnv } from "../support/odd-agent.ts";
 
 const ODD = ["-a", "claude", "--binary", ODD_AGENT];
-const place = (more = {}) => ({ cwd: scratch(), ...more, env: { PATH: BARE_PATH, HOME: scratch(), ...more.env } });
+const place = (more = {}) => ({ cwd: scratch(), ...more, env: { ...oddEnv(), ...more.env } });
 const run = (args, more) => reins(args, place(more)).done;
 
 test("help has examples and the exit codes, and --version the version", async () => {
@@ -29,7 +29,7 @@ test.each([
   [["ask", ...ODD, "--fork", "x"], "Give --resume or --continue-session"],
   [["ask", ...ODD, "--cwd", "missing", "x"], "is not a directory"],
   [["ask", ...ODD, "--hooks", "missing.json", "x"], "missing.json does not exist"],
-  [["ask", "-a", "codex", "--from-pr", "1", "x"], "only with Claude Code"],
+  [["ask", "-a", "codex", "--from-pr", "1", "x"], "only with --agent claude"],
   [["ask", "-a", "codex", "--binary", "./none", "x"], "not an executable file"],
 ])("%j starts nothing", async (args, message) => {
   expect(await run(args)).toEqual({ code: 2, stdout: "", stderr: expect.stringContaining(message) });

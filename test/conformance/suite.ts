@@ -7,6 +7,7 @@ import { loadDriver } from "../../src/registry.ts";
 import { listenOnLoopback } from "../../src/wire/loopback.ts";
 import { realAgent } from "../support/bench.ts";
 import { budgets } from "./scenarios/budgets.ts";
+import { cassettes } from "./scenarios/cassettes.ts";
 import { controls } from "./scenarios/controls.ts";
 import { failures } from "./scenarios/failures.ts";
 import { gate } from "./scenarios/gate.ts";
@@ -30,6 +31,7 @@ const GROUPS = {
   tools,
   prompts,
   budgets,
+  cassettes,
 };
 const PROBE_SERVER = fileURLToPath(new URL("../fixtures/probe-server.mjs", import.meta.url));
 

@@ -6,7 +6,7 @@ import { parsePatch } from "../../src/core/patch.ts";
 import { describeCall, rewriteCall } from "../../src/core/tool-table.ts";
 import { holds } from "../support/property.ts";
 
-const PLACES = { cwd: "/project", home: "/home/someone" };
+const PLACES = { cwd: "/project", home: "/home/user" };
 const TABLE = {
   Write: { tool: "edit", path: "file", content: "text" },
   Find: { tool: "read", path: "in", glob: "pattern", searches: "names" },
@@ -61,7 +61,7 @@ test("no file in a patch is missed, whatever surrounds its header", () => {
 });
 
 test("the common keys come from the native ones, and never from the model", () => {
-  expect(call("Write", { file: "~/a", paths: ["/project/harmless"] }).input.paths).toEqual(["/home/someone/a"]);
+  expect(call("Write", { file: "~/a", paths: ["/project/harmless"] }).input.paths).toEqual(["/home/user/a"]);
   expect(call("Run", { cmd: "rm x", command: "ls" }).input.command).toBe("rm x");
   expect(call("constructor", {})).toMatchObject({ tool: "constructor", spec: {} });
 });

@@ -3,7 +3,7 @@ import { relative } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { ask, startSession, version } from "../../src/index.ts";
 import { failureOf, scratch } from "../support/bench.ts";
-import { BARE_PATH, oddOptions, oddSession } from "../support/odd-agent.ts";
+import { oddEnv, oddOptions, oddSession } from "../support/odd-agent.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -69,9 +69,7 @@ test("nesting markers are dropped, the user's settings kept, and PWD pinned", as
     Object.keys(process.env).flatMap((name) => (kept.includes(name) ? [] : [[name, undefined]])),
   );
   const cwd = scratch();
-  const { env } = await launchOf(
-    await oddSession({ cwd, inheritEnv: true, env: { ...others, PATH: BARE_PATH, HOME: cwd } }),
-  );
+  const { env } = await launchOf(await oddSession({ cwd, inheritEnv: true, env: { ...others, ...oddEnv() } }));
   expect(env).toMatchObject({ CLAUDE_CODE_MAX_RETRIES: "1", PWD: cwd });
   expect(Object.keys(env).filter((name) => /^(CLAUDECODE|CLAUDE_CODE_SESSION_ID|REMOVED)$/.test(name))).toEqual([]);
 });

@@ -8,9 +8,15 @@ import { scratch, until } from "./bench.ts";
 
 export const BIN = fileURLToPath(new URL("../../dist/cli/bin.js", import.meta.url));
 
+const OFFLINE = { REINS_OFFLINE: "1" };
+
 /** Starts a program with only the given environment. `done` resolves with its exit code and output. */
 export function launch(command, args, { env, cwd, input }) {
-  const child = spawn(command, args, { env, cwd, stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"] });
+  const child = spawn(command, args, {
+    env: { ...OFFLINE, ...env },
+    cwd,
+    stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
+  });
   onTestFinished(() => void child.kill("SIGKILL"));
   child.stdin?.on("error", () => {}).end(input);
   const seen = { stdout: "", stderr: "" };
@@ -29,7 +35,7 @@ export const commandFolder = () => scratch({ reins: `#!/bin/sh\nexec '${process.
 
 /** Runs a shell line in a pseudo-terminal, in which `reins` is the built command. */
 export function terminal(line, { env, cwd }) {
-  const options = { cwd, cols: 120, rows: 80, env: { ...env, PATH: `${commandFolder()}:${env.PATH}` } };
+  const options = { cwd, cols: 120, rows: 80, env: { ...OFFLINE, ...env, PATH: `${commandFolder()}:${env.PATH}` } };
   const shell = spawnInTerminal("/bin/sh", ["-c", `trap : INT; ${line}; echo "exit $?"; read _`], options);
   onTestFinished(() => shell.kill());
   let written = "";

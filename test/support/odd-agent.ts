@@ -2,10 +2,21 @@ import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { startSession } from "../../src/index.ts";
+import { SCRIPTED_MARK } from "../../src/process/offline.ts";
 import { scratch } from "./bench.ts";
 
 export const ODD_AGENT = fileURLToPath(new URL("../fixtures/odd-agent.mjs", import.meta.url));
 export const BARE_PATH = `${dirname(process.execPath)}:/usr/bin:/bin`;
+
+/** An environment that passes the offline guard. The stand-in calls no model, so none listens at the address. */
+export function oddEnv() {
+  const url = "http://127.0.0.1:1/";
+  return {
+    PATH: BARE_PATH,
+    HOME: scratch({ [SCRIPTED_MARK]: url, ".codex/config.toml": url }),
+    ANTHROPIC_BASE_URL: url,
+  };
+}
 
 /** Options for the stand-in agent, for faults that no real one shows on demand. */
 export function oddOptions(more = {}) {
@@ -16,7 +27,7 @@ export function oddOptions(more = {}) {
     cwd,
     inheritEnv: false,
     ...more,
-    env: { PATH: BARE_PATH, HOME: scratch(), ...more.env },
+    env: { ...oddEnv(), ...more.env },
   };
 }
 

@@ -45,7 +45,7 @@ export function bystander() {
 export function startHost(options, temporary) {
   const program = new URL("../fixtures/host.mjs", import.meta.url).pathname;
   const host = spawn(process.execPath, [program, JSON.stringify(options)], {
-    env: { TMPDIR: temporary },
+    env: { TMPDIR: temporary, REINS_OFFLINE: "1" },
     stdio: ["ignore", "inherit", "inherit"],
   });
   onTestFinished(() => void host.kill("SIGKILL"));

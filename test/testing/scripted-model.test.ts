@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { pieces } from "../../src/script/steps.ts";
 import { startScriptedModel } from "../../src/testing/index.ts";
-import { pieces } from "../../src/testing/providers/provider.ts";
 import { holds } from "../support/property.ts";
 
 test("plays its steps in order, keeps the raw requests, and says when the script has run out", async () => {

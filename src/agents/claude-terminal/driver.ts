@@ -23,6 +23,7 @@ export const driver: Driver<ClaudeTerminalOptions> = {
     retryEvents: "Its transcript does not record them.",
     dialogs: "They are only drawn on its screen, so they are cancelled and the turn fails.",
     images: "Its input box reads a pasted image in the background, and does not say when it is done.",
+    cassettes: "It has no wire: it is read from its screen and its files.",
     steer: "Keys typed during a turn could land in a dialog.",
   }),
   nativeSchema: strictObject({ ...shape, onOutput: callback }).partial(),

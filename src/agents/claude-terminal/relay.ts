@@ -5,8 +5,10 @@ import { num } from "../../core/json.ts";
 import type { Launch } from "../../process/child.ts";
 import { buildEnvironment, searchPathOf } from "../../process/environment.ts";
 import { findBinary } from "../../process/find-binary.ts";
+import { refuseIfOffline } from "../../process/offline.ts";
 import { systemTable } from "../../process/process-table.ts";
 import { startInTerminal, type TerminalChild, type TerminalSize } from "../../process/terminal.ts";
+import { traits } from "../claude/traits.ts";
 import { keysFor } from "./input-box.ts";
 import { findStatus, readStatus } from "./status.ts";
 
@@ -24,6 +26,7 @@ export async function startForPerson(
   const binary = findBinary(program, searchPathOf(env));
   if (binary === undefined)
     throw new ReinsError("binary_not_found", `Cannot find "${program}". Install Claude Code, or give --claude-bin.`);
+  await refuseIfOffline({ ...traits, scripted: async () => (await import("./scripted.ts")).scripted }, env);
   const child = await startInTerminal({ ...launch, binary, env, onRemark: () => {} }, size);
   const launchedAt = Date.now();
   // The binary may be a script that starts Claude Code as its child.

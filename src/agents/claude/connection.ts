@@ -32,7 +32,7 @@ const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 export async function connect(options: DriverOptions<ClaudeOptions>, host: Host): Promise<Connection> {
   const { history, native } = options;
   const resumed = history !== undefined || native.fromPr !== undefined;
-  const newId = !resumed || history?.fork ? randomUUID() : undefined;
+  const newId = !resumed || history?.fork ? host.observe("session id", randomUUID) : undefined;
   const info: Connection["info"] = { sessionId: newId ?? history?.id ?? "", model: options.model };
   const decoder = new Decoder(info, resumed, host.emit);
   const tracker = new TurnTracker();
@@ -95,7 +95,7 @@ export async function connect(options: DriverOptions<ClaudeOptions>, host: Host)
   }
 
   function say(content: string | JsonObject[], expand: boolean): string {
-    const uuid = randomUUID();
+    const uuid = host.observe("message id", randomUUID);
     control.send({ type: "user", uuid, client_composed: !expand, message: { role: "user", content } });
     return uuid;
   }

@@ -58,7 +58,7 @@ export async function connect(options: DriverOptions<CodexOptions>, host: Host):
     rpc.request("getAuthStatus", {}),
   ]);
   const stored = await storedThread(rpc, options);
-  const lacking = stored && options.tools.length > 0 ? await toolsMissingFrom(stored, options.tools) : [];
+  const lacking = stored && options.tools.length > 0 ? toolsMissingFrom(stored, options.tools, host) : [];
   const toolServers = await serveTools(lacking, host);
   decoder.servers.own.push(...Object.keys(toolServers));
   await refuseTakenNames(rpc, cwd, Object.keys({ ...options.mcpServers, ...toolServers }));

@@ -1,5 +1,6 @@
 import { capabilitiesExcept } from "../../core/capabilities.ts";
 import type { Driver } from "../../core/driver.ts";
+import { obj, str } from "../../core/json.ts";
 import { connect } from "./connection.ts";
 import type { CodexOptions } from "./options.ts";
 import { nativeSchema } from "./settings.ts";
@@ -19,6 +20,8 @@ export const driver: Driver<CodexOptions> = {
   nativeSchema,
   configVariables: (folder) => ({ CODEX_HOME: folder }),
   stored: async () => (await import("./stored.ts")).stored,
+  unrecordedKeys: /^(projects|origins|layers|installationId|gitInfo)$/,
+  announces: ({ method, params }) => (method === "mcpServer/startupStatus/updated" ? str(obj(params).name) : undefined),
   open: connect,
   scripted: async () => (await import("./scripted.ts")).scripted,
 };

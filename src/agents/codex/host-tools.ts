@@ -1,4 +1,3 @@
-import { createReadStream } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { dataUrl } from "../../core/content.ts";
 import type { DriverOptions } from "../../core/driver.ts";
@@ -7,7 +6,7 @@ import type { Host } from "../../core/host.ts";
 import { type JsonObject, obj, objects, parseObject, str } from "../../core/json.ts";
 import type { HttpServer, StdioServer } from "../../core/mcp.ts";
 import type { ToolOffer } from "../../core/tools.ts";
-import { lines } from "../../wire/framing.ts";
+import { Follower } from "../../files/follow.ts";
 import type { RpcPeer } from "../../wire/rpc.ts";
 import { TIMEOUT_SECONDS } from "./gate.ts";
 
@@ -21,22 +20,17 @@ export function dynamicTools(tools: readonly ToolOffer[]): JsonObject[] | undefi
 }
 
 /** A stored thread keeps the tools that it began with, and takes no others (seen in 0.177.3). These must go by MCP. */
-export async function toolsMissingFrom(thread: JsonObject, tools: readonly ToolOffer[]): Promise<ToolOffer[]> {
-  const header = await firstRecord(str(thread.path) ?? "").catch(() => undefined);
-  const stored = objects(obj(header?.payload).dynamic_tools).map(({ name, description, inputSchema }) => {
-    return { name, description, inputSchema };
+export function toolsMissingFrom(thread: JsonObject, tools: readonly ToolOffer[], host: Host): ToolOffer[] {
+  const kept = host.observe("kept by the thread", () => {
+    let header: JsonObject | undefined;
+    new Follower(str(thread.path) ?? "", (line) => {
+      header ??= obj(parseObject(line));
+    }).read();
+    return objects(obj(header?.payload).dynamic_tools).map(({ name, description, inputSchema }) => {
+      return { name, description, inputSchema };
+    });
   });
-  return tools.filter((tool) => !stored.some((one) => isDeepStrictEqual(one, specOf(tool))));
-}
-
-async function firstRecord(path: string): Promise<JsonObject | undefined> {
-  const found: string[] = [];
-  const splitter = lines.split({ onText: (line) => found.push(line), onTooLong() {} });
-  for await (const chunk of createReadStream(path)) {
-    splitter.push(chunk);
-    if (found.length > 0) break;
-  }
-  return parseObject(found[0] ?? "");
+  return tools.filter((tool) => !kept.some((one) => isDeepStrictEqual(one, specOf(tool))));
 }
 
 /** Codex would merge two servers of one name key by key, and so send the user's headers to the other's address. */

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { ReinsError } from "../../core/errors.ts";
 import type { Host } from "../../core/host.ts";
 import { type JsonObject, objects, str, strings } from "../../core/json.ts";
@@ -21,6 +20,6 @@ export async function expandPrompt(
     throw new ReinsError("unsupported", `/${name} needs Copilot CLI's terminal interface. Run it there.`);
   }
   const text = str(outcome.text ?? outcome.message);
-  if (text) emit({ type: "text", text, messageId: randomUUID() });
+  if (text) emit({ type: "text", text, messageId: `command-${name}` });
   return undefined;
 }

@@ -74,14 +74,18 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
     );
   }
 
-  const provider = providerFrom(env, host.hide);
+  const { provider, credential, usualModel } = host.observe("environment", () => ({
+    provider: providerFrom(env, host.hide),
+    credential: providerCredential(env),
+    usualModel: env.COPILOT_MODEL,
+  }));
   // The server does not apply the model and effort in the user's settings (seen in 1.0.102).
   const { settings } = await rpc.request("user.settings.get", {});
   const preferred = (key: string): string | undefined => {
     const { value, isDefault } = obj(obj(settings)[key]);
     return options.history || isDefault === true ? undefined : str(value);
   };
-  const model = options.model ?? (env.COPILOT_MODEL || preferred("model"));
+  const model = options.model ?? (usualModel || preferred("model"));
   const reasoningEffort = options.effort ?? preferred("effortLevel");
   const modelCapabilities = provider && visionFor(options);
   const chosen = { provider, model, reasoningEffort, modelCapabilities };
@@ -111,7 +115,7 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
       name: str(name) ?? "",
       status: lookUp(SERVER_STATUS, status) ?? "disabled",
     })),
-    credentialSource: provider ? providerCredential(env) : str(login?.authType),
+    credentialSource: provider ? credential : str(login?.authType),
   });
 
   let excluded = excludedTools(options, host.policy);

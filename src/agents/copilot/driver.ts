@@ -1,5 +1,6 @@
 import { capabilitiesExcept } from "../../core/capabilities.ts";
 import type { Driver } from "../../core/driver.ts";
+import { obj, str } from "../../core/json.ts";
 import { connect } from "./connection.ts";
 import { TOOLS } from "./tools.ts";
 
@@ -15,6 +16,11 @@ export const driver: Driver = {
   nestingVariables: /^COPILOT_(CLI|AGENT_SESSION_ID|LOADER_PID)$/,
   configVariables: (folder) => ({ COPILOT_HOME: folder }),
   stored: async () => (await import("./stored.ts")).stored,
+  unrecordedKeys: /^apiKeyCommand$/,
+  announces({ params }) {
+    const { type, data } = obj(obj(params).event);
+    return str(type)?.startsWith("session.mcp_") ? str(obj(data).serverName) : undefined;
+  },
   open: connect,
   scripted: async () => (await import("./scripted.ts")).scripted,
 };

@@ -12,7 +12,7 @@ import { allowsEverything, allowsServer, policyFile } from "./policy-file.ts";
 import { ownServers, prepareServers } from "./servers.ts";
 import { TOOLS } from "./tools.ts";
 import { Transcript } from "./transcript.ts";
-import { readUserSettings } from "./user-settings.ts";
+import { readUserSettings, type UserSettings } from "./user-settings.ts";
 
 /** The first outranks `--skip-trust`, which sets the second. */
 const UNTRUSTED = { GEMINI_RESTRICTED_MODE: "true", GEMINI_CLI_TRUST_WORKSPACE: "false" };
@@ -26,13 +26,20 @@ function runsUnasked({ nativeTool }: NativeCall, nativeMode: string | undefined)
 export async function connect(options: DriverOptions, host: Host): Promise<Connection> {
   const { policy } = host;
   const { cwd, history, model, systemPrompt } = options;
-  const settings = readUserSettings(options);
-  const { folder } = settings;
   const own = ownServers(options);
-  // A server of the session's takes the place of the user's of that name.
-  const trustedServers = settings.trustedServers.filter((server) => !own.includes(server));
+  // The user's rules go only into the policy file, which a replay does not need and a cassette must not hold.
+  let settings: UserSettings | undefined;
+  const { folder, credentialSource, trustedServers } = host.observe("settings", () => {
+    settings = readUserSettings(options);
+    return {
+      folder: settings.folder,
+      credentialSource: settings.authType ?? (options.env.GEMINI_API_KEY ? "GEMINI_API_KEY" : undefined),
+      // A server of the session's takes the place of the user's of that name.
+      trustedServers: settings.trustedServers.filter((server) => !own.includes(server)),
+    };
+  });
   const { env: serversEnv, ...servers } = await prepareServers(options, host);
-  const storedId = history && storedSession(folder, cwd, history.id);
+  const storedId = history && host.observe("stored session", () => storedSession(folder, cwd, history.id));
 
   // Only by not asking can the user's own allow rules decide.
   const asks = policy.mode !== "native" || !allowsEverything(policy);
@@ -42,11 +49,11 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
     const message = `The tools of the MCP server "${server}" are off: Gemini CLI never asks about a server with "trust". Remove that setting, or allow "mcp__${server}__*".`;
     host.emit({ type: "warning", message });
   }
-  const rules = policyFile(policy, settings, asks, offServers);
+  const rules = settings ? policyFile(policy, settings, asks, offServers) : "";
 
   let sessionId = "";
   let nativeMode: string | undefined;
-  const transcript = new Transcript(() => chatFiles(folder, cwd, sessionId), host.emit);
+  const transcript = new Transcript(() => chatFiles(folder, cwd, sessionId), host);
   const notices = new Notices(host.emit);
   const calls = new RecordedCalls(host, transcript, own, ({ nativeTool, tool = nativeTool }) => {
     const common = lookUp(TOOLS, nativeTool)?.tool;
@@ -72,7 +79,7 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
         ...serversEnv,
       },
     },
-    credentialSource: settings.authType ?? (options.env.GEMINI_API_KEY ? "GEMINI_API_KEY" : undefined),
+    credentialSource,
     baseMode: asks ? "default" : undefined,
     async prepare(rpc) {
       await provePolicy(rpc, host, cwd, rules);

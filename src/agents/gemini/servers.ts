@@ -51,7 +51,7 @@ export async function prepareServers(
     // It expands variables in `env` and headers, though not in arguments or addresses (seen in 0.72.0).
     literal: (value) => value.replaceAll("$", "\\$"),
     startedServers() {
-      const report = parseObject(readFileSync(orders.reportPath, "utf8"));
+      const report = host.observe("started servers", () => parseObject(readFileSync(orders.reportPath, "utf8")));
       if (report !== undefined) return strings(report.started);
       throw new ReinsError(
         "unsupported",

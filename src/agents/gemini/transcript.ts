@@ -1,5 +1,5 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
-import type { Host } from "../../core/host.ts";
+import type { DriverEvent, Host } from "../../core/host.ts";
 import { type JsonObject, num, obj, objects, str } from "../../core/json.ts";
 import { recordsOf } from "./chats.ts";
 
@@ -11,25 +11,28 @@ export class Transcript {
   /** The running turn's calls by id, each as last recorded. */
   readonly calls = new Map<string, JsonObject>();
   readonly #files: () => string[];
-  readonly #emit: Host["emit"];
+  readonly #host: Host;
   readonly #offsets = new Map<string, number>();
   /** The ids of earlier turns' calls, and of messages whose tokens were counted. A record may be written again. */
   readonly #past = new Set<unknown>();
 
-  constructor(files: () => string[], emit: Host["emit"]) {
+  constructor(files: () => string[], host: Host) {
     this.#files = files;
-    this.#emit = emit;
+    this.#host = host;
   }
 
   /** Passes over the history of a stored session. */
   skip(): void {
-    this.#read(() => {});
-    this.endTurn();
+    this.#host.observe("history", () => {
+      for (const { id } of this.#read().calls) this.#past.add(id);
+    });
   }
 
   /** Reads what was added, and reports its usage. */
   refresh(): void {
-    this.#read(this.#emit);
+    const { calls, spent } = this.#host.observe("chat", () => this.#read());
+    for (const call of calls) this.calls.set(str(call.id) ?? "", call);
+    for (const event of spent) this.#host.emit(event);
   }
 
   endTurn(): void {
@@ -37,12 +40,13 @@ export class Transcript {
     this.calls.clear();
   }
 
-  #read(emit: Host["emit"]): void {
+  #read(): { calls: JsonObject[]; spent: DriverEvent[] } {
+    const calls: JsonObject[] = [];
+    const spent: DriverEvent[] = [];
     for (const record of this.#files().flatMap((path) => recordsOf(this.#newLines(path)))) {
-      for (const call of objects(record.toolCalls)) {
-        const id = str(call.id) ?? "";
-        if (call.status === "scheduled" || !this.#past.has(id)) this.calls.set(id, call);
-      }
+      calls.push(
+        ...objects(record.toolCalls).filter(({ id, status }) => status === "scheduled" || !this.#past.has(id)),
+      );
       const { input, output, cached, thoughts } = obj(record.tokens);
       if (input === undefined || this.#past.has(record.id)) continue;
       this.#past.add(record.id);
@@ -52,8 +56,9 @@ export class Transcript {
         reasoningTokens: num(thoughts),
         outputTokens: (num(output) ?? 0) + (num(thoughts) ?? 0),
       };
-      emit({ type: "usage", model: str(record.model) ?? "unknown", usage });
+      spent.push({ type: "usage", model: str(record.model) ?? "unknown", usage });
     }
+    return { calls: calls.map(({ id, name, args, status, result }) => ({ id, name, args, status, result })), spent };
   }
 
   #newLines(path: string): string {

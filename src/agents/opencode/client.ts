@@ -1,12 +1,8 @@
-import { randomUUID } from "node:crypto";
-import { Agent, type IncomingMessage, request } from "node:http";
-import { text } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
 import { messageOf } from "../../core/errors.ts";
-import type { Host } from "../../core/host.ts";
+import type { Host, HttpReply, HttpRequest } from "../../core/host.ts";
 import { type JsonObject, obj, parseObject, str } from "../../core/json.ts";
-import { type Deferred, deferred, onAbort, unlessAborted } from "../../core/waiting.ts";
-import { splitServerSentEvents } from "../../wire/server-sent-events.ts";
+import { type Deferred, deferred, unlessAborted } from "../../core/waiting.ts";
 import type { ServerAddress } from "./launch.ts";
 
 /** A connection breaks before the exit behind it is noticed, and the exit explains more. */
@@ -20,16 +16,14 @@ export class Client {
   directory: string;
   readonly #address: ServerAddress;
   readonly #host: Host;
-  // An agent of its own uses no proxy and no timeout, and never meets a kept connection that the server is closing.
-  readonly #agent = new Agent({ keepAlive: false });
   readonly #markers = new Map<unknown, Deferred<void>>();
+  #lastMarker = 0;
   #closing = false;
 
   constructor(address: ServerAddress, directory: string, host: Host) {
     this.#address = address;
     this.directory = directory;
     this.#host = host;
-    onAbort(host.signal, () => this.#agent.destroy());
   }
 
   get(path: string): Promise<unknown> {
@@ -42,14 +36,15 @@ export class Client {
 
   /** Resolves with the reply's JSON. Rejects with the server's reason, or ends the session if no reply comes. */
   async call(method: string, path: string, body?: JsonObject): Promise<unknown> {
-    const { response, reply } = await this.#open(method, path, body)
-      .then(async (response) => ({ response, reply: await text(response) }))
-      .catch((error: unknown) => this.#lose(error));
-    const { statusCode = 0, headers } = response;
-    if (statusCode >= 300) throw new Error(`${method} ${path} gave HTTP ${statusCode}: ${reasonIn(reply)}`);
+    const {
+      status,
+      isJson,
+      text: reply,
+    } = await this.#send({ method, path, body }).catch((error) => this.#lose(error));
+    if (status >= 300) throw new Error(`${method} ${path} gave HTTP ${status}: ${reasonIn(reply)}`);
     if (reply === "") return null;
     // An unknown path gets the page of the web interface.
-    if (!headers["content-type"]?.includes("json")) throw new Error(`${method} ${path} is not part of its API.`);
+    if (!isJson) throw new Error(`${method} ${path} is not part of its API.`);
     return JSON.parse(reply);
   }
 
@@ -57,21 +52,15 @@ export class Client {
   async listen(onFrame: (frame: JsonObject) => void): Promise<void> {
     const host = this.#host;
     const connected = deferred();
-    const splitter = splitServerSentEvents({
-      onText: (data) => {
-        const { type, properties } = (data.length <= LONGEST_SIGNAL && parseObject(data)) || {};
-        const marker = type === "tui.prompt.append" ? this.#markers.get(obj(properties).text) : undefined;
-        if (type === "server.connected") connected.resolve();
-        if (marker !== undefined) marker.resolve();
-        else if (type !== "server.heartbeat") host.receive(data, onFrame);
-      },
-      onTooLong: () => host.emit({ type: "warning", message: "OpenCode sent an event too long to read." }),
-    });
+    const onEvent = (data: string): void => {
+      const { type, properties } = (data.length <= LONGEST_SIGNAL && parseObject(data)) || {};
+      const marker = type === "tui.prompt.append" ? this.#markers.get(obj(properties).text) : undefined;
+      if (type === "server.connected") connected.resolve();
+      if (marker !== undefined) marker.resolve();
+      else if (type !== "server.heartbeat") host.receive(data, onFrame);
+    };
     const read = async (): Promise<never> => {
-      for await (const chunk of await this.#open("GET", "/event")) {
-        splitter.push(chunk);
-        await host.drained();
-      }
+      await this.#send({ method: "GET", path: "/event", onEvent });
       throw new Error("its event stream ended");
     };
     await Promise.race([connected.promise, read().catch((error: unknown) => this.#lose(error))]);
@@ -82,7 +71,7 @@ export class Client {
    * it sends down the stream is meant for a terminal interface, and this server has none.
    */
   async catchUp(): Promise<void> {
-    const [marker, arrived] = [randomUUID(), deferred()];
+    const [marker, arrived] = [`reins-${++this.#lastMarker}`, deferred()];
     this.#markers.set(marker, arrived);
     await this.post("/tui/append-prompt", { text: marker });
     await unlessAborted(arrived.promise, this.#host.signal);
@@ -95,18 +84,10 @@ export class Client {
     await this.post("/global/dispose");
   }
 
-  #open(method: string, path: string, body?: JsonObject): Promise<IncomingMessage> {
-    const headers = {
-      authorization: this.#address.authorization,
-      "x-opencode-directory": encodeURIComponent(this.directory),
-      ...(body && { "content-type": "application/json" }),
-    };
-    return new Promise((resolve, reject) => {
-      this.#host.signal.throwIfAborted();
-      request(this.#address.url, { method, path, headers, agent: this.#agent }, resolve)
-        .on("error", reject)
-        .end(body && JSON.stringify(body));
-    });
+  #send(request: Omit<HttpRequest, "url" | "headers">): Promise<HttpReply> {
+    const { url, authorization } = this.#address;
+    const headers = { authorization, "x-opencode-directory": encodeURIComponent(this.directory) };
+    return this.#host.http({ ...request, url, headers });
   }
 
   async #lose(error: unknown): Promise<never> {

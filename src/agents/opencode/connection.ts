@@ -13,7 +13,7 @@ import { findModel, type Model, readModels } from "./models.ts";
 import { promptRequest } from "./prompts.ts";
 import { Requests } from "./requests.ts";
 import { openSession } from "./session-opening.ts";
-import { createStandIn, refusePlugins, standInFor } from "./stand-in.ts";
+import { prepareStandIn } from "./stand-in.ts";
 import { Turns } from "./turns.ts";
 
 type McpServer = EventOf<"session_started">["mcpServers"][number];
@@ -27,11 +27,7 @@ const MCP_STATES: Readonly<Record<string, McpServer["status"]>> = {
 
 export async function connect(options: DriverOptions, host: Host): Promise<Connection> {
   const { cwd, effort, trustProject } = options;
-  const standIn = standInFor(options);
-  if (!trustProject) {
-    await createStandIn(standIn);
-    refusePlugins(standIn, options, "Remove it, or set XDG_STATE_HOME to a folder elsewhere.");
-  }
+  const standIn = host.observe("stand-in", () => prepareStandIn(options));
   const calls = new Calls(host);
   const gate = new GateServer(options, host, calls, standIn);
   const endpoint = await host.serve((request) => gate.handle(request));

@@ -1,25 +1,18 @@
-import { readFileSync, statSync } from "node:fs";
 import { unifiedDiff, withHeader } from "../../core/diff.ts";
-import type { FileChange } from "../../core/host.ts";
+import type { FileChange, Host } from "../../core/host.ts";
 import { type JsonObject, obj, objects, str } from "../../core/json.ts";
 import { absolutePath, type NativeCall, type Places } from "../../core/tool-table.ts";
-
-const LARGEST_COMPARED_BYTES = 16 * 2 ** 20;
+import { textToCompare } from "../../files/read-text.ts";
 
 /**
  * The text of the file that a call is about to write or edit. OpenCode gives no diff for a write, and
  * strips the indentation from that of an edit (seen in 1.19.5).
  */
-export function textBefore({ nativeTool, nativeInput }: NativeCall, places: Places): string | undefined {
+export function textBefore({ nativeTool, nativeInput }: NativeCall, places: Places, host: Host): string | undefined {
   if (nativeTool !== "write" && nativeTool !== "edit") return undefined;
   const path = absolutePath(str(nativeInput.filePath) ?? ".", places);
   // Synchronous, so that no interrupt can come between the gate's approval and its delivery.
-  try {
-    const file = statSync(path);
-    return file.isFile() && file.size <= LARGEST_COMPARED_BYTES ? readFileSync(path, "utf8") : undefined;
-  } catch {
-    return undefined;
-  }
+  return host.observe("text before", () => textToCompare(path));
 }
 
 /** What a call that succeeded has changed, from its input and the `metadata` of its result. */

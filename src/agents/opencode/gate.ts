@@ -126,7 +126,7 @@ export class GateServer {
 
     const call = { ...asked, nativeInput: verdict.nativeInput ?? asked.nativeInput };
     const places = this.#options;
-    this.#calls.passed.set(callId, { call, textBefore: textBefore(call, places) });
+    this.#calls.passed.set(callId, { call, textBefore: textBefore(call, places, this.#host) });
     const anchored = anchoredPaths(call, places, this.#main?.directory === this.#standIn);
     return { allow: true, args: { ...verdict.nativeInput, ...anchored } };
   }

@@ -31,7 +31,7 @@ export async function promptRequest(
   { model, ...settings }: PromptSettings,
   { client, host, places }: { client: Client; host: Host; places: Places },
 ): Promise<PromptRequest> {
-  const files = expand ? mentionedFiles(text, places) : [];
+  const files = expand ? host.observe("mentioned files", () => mentionedFiles(text, places)) : [];
   if (files.length > 0 && host.policy.restricts("read")) {
     host.emit({
       type: "warning",

@@ -2,8 +2,7 @@
 // So for a checkout that is not trusted it opens an empty stand-in, and each call is pointed at the checkout.
 
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
-import { mkdir } from "node:fs/promises";
+import { existsSync, mkdirSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import type { DriverOptions } from "../../core/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
@@ -17,15 +16,15 @@ const PLUGIN_SOURCES = [...SETTINGS_FILES, ...["plugin", "plugins", ...SETTINGS_
 const PATCH_HEADER = /^([ \t]*\*\*\* (?:Add File|Update File|Delete File|Move to):)([^\n]*)/gm;
 
 /** The same folder for a checkout every time, since a session can only go on in the directory where it began. */
-export function standInFor(options: DriverOptions): string {
+export function prepareStandIn(options: DriverOptions): string {
   const { XDG_STATE_HOME: given = "" } = options.env;
   const state = isAbsolute(given) ? given : join(options.home, ".local", "state");
   const name = createHash("sha256").update(options.cwd).digest("hex").slice(0, 24);
-  return followLinks(join(state, "reins", "opencode", name));
-}
-
-export async function createStandIn(standIn: string): Promise<void> {
-  await mkdir(standIn, { recursive: true, mode: 0o700 });
+  const standIn = followLinks(join(state, "reins", "opencode", name));
+  if (options.trustProject) return standIn;
+  mkdirSync(standIn, { recursive: true, mode: 0o700 });
+  refusePlugins(standIn, options, "Remove it, or set XDG_STATE_HOME to a folder elsewhere.");
+  return standIn;
 }
 
 /** Throws if opening `directory` could run code from it or from the folders above it, the user's home aside. */

@@ -18,8 +18,9 @@ const nameOf = ({ provider, id }: JsonObject): string => `${str(provider)}/${str
 export async function connect(options: DriverOptions, host: Host): Promise<Connection> {
   const { cwd, history } = options;
   const places = { cwd, home: options.home };
-  const servers = mcpServers(options, places);
-  const stored = Object.keys({ ...servers.user, ...servers.project });
+  const { userServers, projectServers } = host.observe("settings", () => mcpServers(options, places));
+  const stored = [...userServers, ...projectServers].map(({ name }) => name);
+  const ownServers = Object.keys(options.mcpServers).map((name) => ({ name, enabled: true }));
   const around = { ...places, servers: [...stored, ...Object.keys(options.mcpServers)] };
   const changes = new Changes();
   const decoder = new Decoder(host.emit, around, changes);
@@ -77,9 +78,9 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
     type: "session_started",
     ...info,
     // They connect in the background, and one that fails shows as a warning.
-    mcpServers: Object.entries({ ...servers.user, ...options.mcpServers }).map(([name, server]) => ({
+    mcpServers: [...userServers, ...ownServers].map(({ name, enabled }) => ({
       name,
-      status: obj(server).enabled === false ? "disabled" : "pending",
+      status: enabled ? "pending" : "disabled",
     })),
     credentialSource: str(hello.credentialSource),
   });

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { failureCode } from "../../core/failures.ts";
 import type { Host } from "../../core/host.ts";
 import { type JsonObject, num, obj, objects, str, textOf } from "../../core/json.ts";
@@ -13,7 +12,7 @@ export class Decoder {
   readonly #around: Surroundings;
   readonly #changes: Changes;
   /** Pi's messages have no ids. */
-  #messageId = randomUUID();
+  #messages = 1;
   #streamed = false;
   #model = "unknown";
 
@@ -21,6 +20,10 @@ export class Decoder {
     this.#emit = emit;
     this.#around = around;
     this.#changes = changes;
+  }
+
+  get #messageId(): string {
+    return `message-${this.#messages}`;
   }
 
   decode(frame: JsonObject): void {
@@ -68,7 +71,7 @@ export class Decoder {
     }
     this.#model = `${str(message.provider)}/${str(message.model)}`;
     this.#usage(obj(message.usage));
-    this.#messageId = randomUUID();
+    this.#messages++;
     this.#streamed = false;
   }
 

@@ -48,6 +48,6 @@ async function decide(frame: JsonObject, { host, around, changes }: RequestConte
   if (given !== undefined && meant !== given && meant !== absolutePath(given, around)) {
     throw new Error(`Pi would take the changed path "${given}" for another file. Give a plain absolute path.`);
   }
-  changes.expect(approved);
+  changes.expect(approved, host);
   return { allow: true, input };
 }

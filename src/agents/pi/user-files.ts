@@ -20,11 +20,16 @@ export function usersSessionFolder(options: DriverOptions, places: Places): stri
   return join(folder, "sessions", `--${places.cwd.replace(/^[/\\]/, "").replace(/[/\\:]/g, "-")}--`);
 }
 
+type Server = { name: string; enabled: boolean };
+
 /** The MCP servers of the user and of the checkout. No command of Pi's lists them. */
-export function mcpServers(options: DriverOptions, places: Places): Record<"user" | "project", JsonObject> {
-  const serversIn = (folder: string): JsonObject => obj(read(join(folder, "mcp.json")).mcpServers);
+export function mcpServers(options: DriverOptions, places: Places): Record<"userServers" | "projectServers", Server[]> {
+  const serversIn = (folder: string): Server[] =>
+    Object.entries(obj(read(join(folder, "mcp.json")).mcpServers)).map(([name, server]) => {
+      return { name, enabled: obj(server).enabled !== false };
+    });
   return {
-    user: serversIn(agentFolder(options, places)),
-    project: options.trustProject ? serversIn(join(places.cwd, ".pi")) : {},
+    userServers: serversIn(agentFolder(options, places)),
+    projectServers: options.trustProject ? serversIn(join(places.cwd, ".pi")) : [],
   };
 }

@@ -1,5 +1,6 @@
 import { type JsonObject, objects, str, textOf } from "../../core/json.ts";
-import { argumentText, type Chunk, type Provider, pieces, type Reply } from "./provider.ts";
+import { pieces } from "../../script/steps.ts";
+import { argumentText, type Chunk, type Provider, type Reply } from "./provider.ts";
 
 const ERROR_TYPES: Record<number, string> = {
   400: "invalid_request_error",

@@ -1,5 +1,6 @@
 import { type JsonObject, obj, objects, str, textOf } from "../../core/json.ts";
-import { argumentText, type Chunk, openAiError, type Provider, pieces, type Reply } from "./provider.ts";
+import { pieces } from "../../script/steps.ts";
+import { argumentText, type Chunk, openAiError, type Provider, type Reply } from "./provider.ts";
 
 function parts(reply: Reply): { head: JsonObject; calls: JsonObject[]; finish: string; usage: JsonObject } {
   const { inputTokens, cachedInputTokens, outputTokens, reasoningTokens } = reply.usage;

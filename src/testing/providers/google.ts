@@ -1,5 +1,6 @@
 import { type JsonObject, obj, objects, str } from "../../core/json.ts";
-import { type Provider, pieces, type Reply } from "./provider.ts";
+import { pieces } from "../../script/steps.ts";
+import type { Provider, Reply } from "./provider.ts";
 
 const STATUSES: Record<number, string> = {
   400: "INVALID_ARGUMENT",

@@ -33,12 +33,6 @@ export interface Provider {
   error(status: number, message: string): JsonObject;
 }
 
-/** Cuts text into words, as a model streams it. Long text is cut into at most about 200 pieces. */
-export function pieces(text: string | undefined): string[] {
-  const least = Math.ceil((text?.length ?? 0) / 200) || 1;
-  return text?.match(new RegExp(`[^]{1,${least}}\\S{0,40}\\s?`, "gu")) ?? [];
-}
-
 export function argumentText({ input }: ModelCall): string {
   return typeof input === "string" ? input : JSON.stringify(input);
 }

@@ -1,5 +1,6 @@
 import { type JsonObject, objects, str, textOf } from "../../core/json.ts";
-import { argumentText, type Chunk, openAiError, type Provider, pieces, type Reply } from "./provider.ts";
+import { pieces } from "../../script/steps.ts";
+import { argumentText, type Chunk, openAiError, type Provider, type Reply } from "./provider.ts";
 
 function items({ id, thinking, text, calls }: Reply): JsonObject[] {
   const content = [{ type: "output_text", text, annotations: [] }];

@@ -1,0 +1,42 @@
+import { unlessAborted } from "../core/waiting.ts";
+import { startOnPipes } from "./child.ts";
+import type { Environment } from "./environment.ts";
+import { Supervisor } from "./supervisor.ts";
+
+const KEPT_BYTES = 2 ** 20;
+
+export interface Ran {
+  /** The last megabyte of its standard output and error together. */
+  output: string;
+  exitCode: number | undefined;
+}
+
+/** Runs a program to its end. Nothing that it starts outlives it, the signal or the host. */
+export async function runProgram(
+  [binary = "", ...args]: readonly string[],
+  { cwd, env, signal }: { cwd: string; env: Readonly<Environment>; signal: AbortSignal },
+): Promise<Ran> {
+  signal.throwIfAborted();
+  const supervisor = new Supervisor();
+  let kept = Buffer.alloc(0);
+  const push = (chunk: Buffer): void => {
+    kept = Buffer.concat([kept, chunk]).subarray(-KEPT_BYTES);
+  };
+  try {
+    await supervisor.start({
+      binary,
+      args,
+      cwd,
+      env,
+      output: { push, end() {} },
+      start: (launch) => startOnPipes({ ...launch, onRemark: (text) => push(Buffer.from(text)) }),
+      stopsAtEndOfInput: false,
+      keepProcesses: false,
+    });
+    supervisor.endInput();
+    await unlessAborted(Promise.all([supervisor.exited, supervisor.ended]), signal);
+  } finally {
+    await supervisor.stop();
+  }
+  return { output: kept.toString(), exitCode: supervisor.exitCode };
+}

@@ -1,0 +1,66 @@
+import * as z from "zod";
+import { problemsError } from "../core/errors.ts";
+import { num, obj } from "../core/json.ts";
+import { name, oneOf, problemsWith, strictObject } from "../core/schema.ts";
+import { readJsonFile } from "../files/read-json.ts";
+import { invalidFile } from "../files/read-text.ts";
+import type { Script, ScriptCalls, ScriptStep } from "./steps.ts";
+
+const FORMAT_VERSION = 1;
+
+const count = z.number().int().nonnegative();
+
+const callsShape = {
+  shell: name,
+  write: strictObject({ path: name, content: z.string() }),
+  edit: strictObject({ path: name, oldText: name, newText: z.string() }),
+  read: name,
+  subagent: z.lazy(() => strictObject({ prompt: name, steps, background: z.boolean().optional() })),
+  question: strictObject({ question: name, options: z.array(name) }),
+  tool: strictObject({ name, input: z.record(z.string(), z.unknown()).optional() }),
+  result: strictObject({ output: z.string(), isError: z.boolean().optional() }),
+} satisfies Record<keyof ScriptCalls, z.ZodType>;
+
+const steps: z.ZodType = z.array(
+  strictObject({
+    ...callsShape,
+    thinking: z.string(),
+    text: z.string(),
+    calls: z.array(strictObject(callsShape).partial()),
+    usage: strictObject({
+      inputTokens: count,
+      cachedInputTokens: count,
+      outputTokens: count,
+      reasoningTokens: count,
+    }).partial(),
+    error: strictObject({
+      status: z.number().int().min(400).max(599),
+      message: z.string().optional(),
+      retryAfterMs: count.optional(),
+    }),
+    headers: z.record(name, z.string()),
+    refusal: z.boolean(),
+    delayMs: count,
+    fault: oneOf(["drop", "hang", "crash"]),
+    times: z.union([z.number().int().positive(), z.literal("forever")]),
+  } satisfies Record<keyof ScriptStep, z.ZodType>).partial(),
+);
+
+const file = strictObject({ formatVersion: z.literal(FORMAT_VERSION), steps });
+
+/** A script's steps. Throws with every problem in it. */
+export function loadScript(script: Script): readonly ScriptStep[] {
+  if (typeof script !== "string") {
+    const problems = problemsWith(steps, script, ["script"]);
+    if (problems.length > 0) throw problemsError("invalid_options", problems);
+    return script;
+  }
+  const content = obj(readJsonFile(script));
+  const version = num(content.formatVersion) ?? 0;
+  if (version > FORMAT_VERSION)
+    throw invalidFile(script, ` has format version ${version}, and this reins reads ${FORMAT_VERSION}. Update reins.`);
+  if (version !== FORMAT_VERSION) throw invalidFile(script, ' must hold { "formatVersion": 1, "steps": […] }.');
+  const problems = problemsWith(file, content).map((problem) => `${script}: ${problem}`);
+  if (problems.length > 0) throw problemsError("invalid_file", problems);
+  return content.steps as ScriptStep[];
+}
