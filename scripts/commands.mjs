@@ -16,8 +16,26 @@ export function run(command, args, options = {}) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
+/**
+ * Runs a command in a PID namespace where the system gives one: there, a bug in the process guard can reach nothing
+ * else. With `ip` installed, it also gets a loopback-only network.
+ */
+export function runIsolated(command) {
+  const pid = ["--pid", "--fork", "--kill-child", "--mount-proc"];
+  // The shell stays as process 1, which collects orphans.
+  const then = (setUp) => ["sh", "-c", `${setUp} && "$@"; exit $?`, "sh"];
+  const isolation = [
+    [...pid, "--net", ...then("ip link set lo up")],
+    [...pid, ...then("true")],
+    ["--map-current-user", ...pid, ...then("true")],
+  ].find((args) => spawnSync("unshare", [...args, "true"], { stdio: "ignore" }).status === 0);
+
+  if (isolation) run("unshare", [...isolation, ...command]);
+  else run(command[0], command.slice(1));
+}
+
 /** Installs a folder's locked packages, unless that has been done for this lock file. */
-function install(folder, what, command) {
+export function install(folder, what, command) {
   const stamp = join(folder, "node_modules", ".installed-lock");
   const lock = createHash("sha256")
     .update(readFileSync(join(folder, "package-lock.json")))

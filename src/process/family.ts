@@ -19,20 +19,18 @@ export interface FamilyMark {
  */
 export class Family {
   readonly #mark: FamilyMark;
-  readonly #table: ProcessTable;
   /** Start times by process id. */
   readonly #members = new Map<number, number>();
 
-  constructor(mark: FamilyMark, table: ProcessTable) {
+  constructor(mark: FamilyMark) {
     this.#mark = mark;
-    this.#table = table;
     this.#members.set(mark.agentPid, mark.startedAt);
   }
 
-  /** The ids of the members that are alive now. */
-  find(): number[] {
+  /** The ids of the members that are alive in a table. */
+  find(table: ProcessTable): number[] {
     const { variable, startedAt, hostPid, hostSession, agentOnly, agentPid } = this.#mark;
-    const all = this.#table.list();
+    const all = table.list();
     // The host's ancestors are older than the agent too.
     const older = new Set(all.filter((one) => !(one.startedAt >= startedAt)).map((one) => one.pid));
     const candidates = all.filter(
@@ -44,7 +42,7 @@ export class Family {
         // A session led by an older process is a stranger's, even if the variable has leaked into it.
         !older.has(session) &&
         (!agentOnly || group === agentPid) &&
-        this.#table.isOurUsers(pid),
+        table.isOurUsers(pid),
     );
 
     const found = new Set<number>();
@@ -55,7 +53,7 @@ export class Family {
       this.#members.set(one.pid, one.startedAt);
     };
     for (const one of candidates) {
-      if (this.#members.get(one.pid) === one.startedAt || this.#table.hasVariable(one.pid, variable)) add(one);
+      if (this.#members.get(one.pid) === one.startedAt || table.marksOf(one.pid).includes(variable)) add(one);
     }
     for (let known = 0; known !== found.size; ) {
       known = found.size;

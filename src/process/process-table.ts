@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
 
 export interface ProcessInfo {
   pid: number;
@@ -15,8 +16,16 @@ export interface ProcessTable {
   list(): ProcessInfo[];
   get(pid: number): ProcessInfo | undefined;
   isOurUsers(pid: number): boolean;
-  /** Whether the process has the variable. Nothing else of its environment is kept. */
-  hasVariable(pid: number, name: string): boolean;
+  /** The names of the variables by which agents are marked. Nothing else of the environment is kept. */
+  marksOf(pid: number): string[];
+}
+
+export const MARK_PREFIX = "REINS_AGENT_";
+
+/** The names are rebuilt, since a slice of a string would keep all of it in memory. */
+function marksIn(environment: string, separator: string): string[] {
+  const pattern = new RegExp(`(?<=^|${separator})${MARK_PREFIX}\\w+(?==)`, "g");
+  return (environment.match(pattern) ?? []).map((name) => [...name].join(""));
 }
 
 function readProc(pid: number, file: string): string {
@@ -38,7 +47,7 @@ const procTable: ProcessTable = {
     return { pid, parent, group, session, startedAt: Number(fields[19]) };
   },
   isOurUsers: (pid) => Number(/^Uid:\s+(\d+)/m.exec(readProc(pid, "status"))?.[1]) === process.getuid?.(),
-  hasVariable: (pid, name) => `\0${readProc(pid, "environ")}`.includes(`\0${name}=`),
+  marksOf: (pid) => marksIn(readProc(pid, "environ"), "\0"),
 };
 
 /** The table on systems without `/proc`. Their `ps` shows no usable session id, so the process group stands in. */
@@ -56,7 +65,7 @@ export function psTable(ps: (args: string[]) => string): ProcessTable {
     list: () => read(["-ax"]),
     get: (pid) => read(["-p", String(pid)])[0],
     isOurUsers: (pid) => Number.parseInt(ps(["-p", String(pid), "-o", "ruid="]), 10) === process.getuid?.(),
-    hasVariable: (pid, name) => ps(["-wwE", "-p", String(pid), "-o", "command="]).includes(` ${name}=`),
+    marksOf: (pid) => marksIn(ps(["-wwE", "-p", String(pid), "-o", "command="]), " "),
   };
 }
 
@@ -70,3 +79,21 @@ function runPs(args: string[]): string {
 }
 
 export const systemTable: ProcessTable = process.platform === "linux" ? procTable : psTable(runPs);
+
+function remembering<Value>(read: (pid: number) => Value): (pid: number) => Value {
+  const known = new Map<number, Value>();
+  return (pid) => (known.has(pid) ? known : known.set(pid, read(pid))).get(pid) as Value;
+}
+
+let nextLook: Promise<ProcessTable> | undefined;
+
+/** A look at the processes that is taken after the call. Sessions that close together share it, and so read each process once. */
+export function lookAtProcesses(): Promise<ProcessTable> {
+  nextLook ??= setImmediate().then(() => {
+    nextLook = undefined;
+    const all = systemTable.list();
+    const { get, isOurUsers, marksOf } = systemTable;
+    return { list: () => all, get, isOurUsers: remembering(isOurUsers), marksOf: remembering(marksOf) };
+  });
+  return nextLook;
+}

@@ -8,7 +8,7 @@ import { type Child, type Exit, type Launch, startOnPipes } from "./child.ts";
 import type { Environment } from "./environment.ts";
 import { Family } from "./family.ts";
 import { type Guard, startGuard } from "./guard.ts";
-import { systemTable } from "./process-table.ts";
+import { lookAtProcesses, MARK_PREFIX, systemTable } from "./process-table.ts";
 import { sweep } from "./sweep.ts";
 import { Tail } from "./tail.ts";
 
@@ -63,7 +63,7 @@ export class Supervisor {
 
   /** Whether the program, or anything that it started, still runs. */
   hasSurvivors(): boolean {
-    return (this.#family?.find().length ?? 0) > 0;
+    return (this.#family?.find(systemTable).length ?? 0) > 0;
   }
 
   async privateFile(name: string, content: string): Promise<string> {
@@ -82,7 +82,7 @@ export class Supervisor {
     this.#begin();
     const { binary, args, cwd, env, output, start = startOnPipes } = command;
     // The name is unique, not the value, so a session inside another keeps both marks.
-    const variable = `REINS_AGENT_${this.#id.toUpperCase()}`;
+    const variable = MARK_PREFIX + this.#id.toUpperCase();
     const starting = start({
       binary,
       args,
@@ -129,7 +129,7 @@ export class Supervisor {
     const hostSession = systemTable.get(process.pid)?.session;
     if (startedAt === undefined || hostSession === undefined) return;
     const mark = { variable, agentPid, startedAt, hostPid: process.pid, hostSession, agentOnly };
-    this.#family = new Family(mark, systemTable);
+    this.#family = new Family(mark);
     this.#guard?.watch(mark);
   }
 
@@ -155,7 +155,7 @@ export class Supervisor {
     const child = this.#child;
     if (child !== undefined) {
       // Children that dropped the mark can only be found while their parent lives.
-      this.#family?.find();
+      this.#family?.find(await lookAtProcesses());
       child.setPaused(false);
       child.endInput();
       const exited = this.#exited.promise;

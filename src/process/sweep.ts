@@ -1,5 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Family } from "./family.ts";
+import { lookAtProcesses, systemTable } from "./process-table.ts";
 
 const GRACE_MS = 1000;
 const POLL_MS = 20;
@@ -18,7 +19,7 @@ function signalAll(pids: readonly number[], signal: NodeJS.Signals): void {
 
 /** Ends every process of a family: asks, waits a second, then forces. */
 export async function sweep(family: Family): Promise<void> {
-  const members = family.find();
+  const members = family.find(await lookAtProcesses());
   if (members.length === 0) return;
   signalAll(members, "SIGTERM");
   if (await emptiesWithin(family, GRACE_MS)) return;
@@ -26,19 +27,19 @@ export async function sweep(family: Family): Promise<void> {
   // Stopped processes cannot fork, so freezing until no new one appears leaves none to slip past the kill.
   const frozen = new Set<number>();
   for (let round = 0; round < MOST_FREEZE_ROUNDS; round++) {
-    const fresh = family.find().filter((pid) => !frozen.has(pid));
+    const fresh = family.find(systemTable).filter((pid) => !frozen.has(pid));
     if (fresh.length === 0) break;
     signalAll(fresh, "SIGSTOP");
     for (const pid of fresh) frozen.add(pid);
   }
-  signalAll(family.find(), "SIGKILL");
+  signalAll(family.find(systemTable), "SIGKILL");
   await emptiesWithin(family, GRACE_MS);
 }
 
 async function emptiesWithin(family: Family, ms: number): Promise<boolean> {
   for (const deadline = performance.now() + ms; performance.now() < deadline; ) {
     await delay(POLL_MS);
-    if (family.find().length === 0) return true;
+    if (family.find(await lookAtProcesses()).length === 0) return true;
   }
   return false;
 }

@@ -1,29 +1,25 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { ask } from "../../src/index.ts";
 import { collect, failureOf, scratch } from "../support/bench.ts";
 import { reins } from "../support/cli.ts";
 import { ODD_AGENT, oddEnv, oddOptions } from "../support/odd-agent.ts";
 import { callersSide, replaying } from "../support/replay.ts";
+import { stored, TAPED_AGENTS } from "../support/tapes.ts";
 
-const stored = (agent) => fileURLToPath(new URL(`../fixtures/formats/cassette-1-${agent}.jsonl`, import.meta.url));
 const saved = (change) => join(scratch({ file: change(readFileSync(stored("claude"), "utf8")) }), "file");
 const run = (replay, more) => ask("Go on.", { agent: "claude", replay, cwd: scratch(), ...callersSide(), ...more });
 
 // Users keep such files. If a change to a driver breaks one, it needs a migration, not a new recording.
-test.each(["claude", "codex", "opencode", "copilot", "pi", "gemini"])(
-  "a stored cassette of %s replays",
-  async (agent) => {
-    const asked = [];
-    const { session, cwd } = await replaying(agent, stored(agent), callersSide(asked));
-    const { result } = await collect(session.send("Go on."));
-    expect(result).toMatchObject({ status: "completed", text: "All done.", changedFiles: [join(cwd, "notes.txt")] });
-    expect([asked, result.usage.outputTokens]).toEqual([["touch approved", "touch refused", 12], 50]);
-    expect((await failureOf(session.send("One more.").result)).message).toContain("no further prompt");
-  },
-);
+test.each(TAPED_AGENTS)("a stored cassette of %s replays", async (agent) => {
+  const asked = [];
+  const { session, cwd } = await replaying(agent, stored(agent), callersSide(asked));
+  const { result } = await collect(session.send("Go on."));
+  expect(result).toMatchObject({ status: "completed", text: "All done.", changedFiles: [join(cwd, "notes.txt")] });
+  expect([asked, result.usage.outputTokens]).toEqual([["touch approved", "touch refused", 12], 50]);
+  expect((await failureOf(session.send("One more.").result)).message).toContain("no further prompt");
+});
 
 test("a cassette checked out with CRLF, or saved with a byte-order mark and blank lines, replays", async () => {
   expect((await run(saved((text) => `\ufeff${text.replaceAll("\n", "\r\n\r\n")}`))).text).toBe("All done.");

@@ -12,6 +12,7 @@ import { controls } from "./scenarios/controls.ts";
 import { failures } from "./scenarios/failures.ts";
 import { gate } from "./scenarios/gate.ts";
 import { hooks } from "./scenarios/hooks.ts";
+import { orphans } from "./scenarios/orphans.ts";
 import { policy } from "./scenarios/policy.ts";
 import { prompts } from "./scenarios/prompts.ts";
 import { stopping } from "./scenarios/stopping.ts";
@@ -23,6 +24,7 @@ const GROUPS = {
   turns,
   controls,
   stopping,
+  orphans,
   failures,
   gate,
   policy,

@@ -1,6 +1,7 @@
-import { expect, test } from "vitest";
+import { spawn } from "node:child_process";
+import { expect, onTestFinished, test } from "vitest";
 import { Family } from "../../src/process/family.ts";
-import { psTable, systemTable } from "../../src/process/process-table.ts";
+import { lookAtProcesses, psTable } from "../../src/process/process-table.ts";
 
 const MARK = { variable: "MARK", agentPid: 20, startedAt: 100, hostPid: 10, hostSession: 5, agentOnly: false };
 
@@ -9,7 +10,7 @@ function tableOf(rows) {
   return {
     list: () => rows.map((one) => ({ group: one.session, startedAt: 101, ...one })),
     isOurUsers: (pid) => !row(pid).foreign,
-    hasVariable: (pid) => row(pid).marked,
+    marksOf: (pid) => (row(pid).marked ? ["MARK"] : []),
   };
 }
 
@@ -28,39 +29,40 @@ const ROWS = [
 ];
 
 test("finds what descends from the agent, and nothing else", () => {
-  expect(new Family(MARK, tableOf(ROWS)).find().sort()).toEqual(
+  expect(new Family(MARK).find(tableOf(ROWS)).sort()).toEqual(
     ROWS.filter(({ member }) => member).map(({ pid }) => pid),
   );
-  expect(new Family({ ...MARK, agentOnly: true }, tableOf(ROWS)).find()).toEqual([20]);
+  expect(new Family({ ...MARK, agentOnly: true }).find(tableOf(ROWS))).toEqual([20]);
 });
 
 test("remembers a member whose parent has died, but not a new process with its id", () => {
   const rows = structuredClone(ROWS.slice(3, 5));
-  const family = new Family(MARK, tableOf(rows));
-  family.find();
+  const family = new Family(MARK);
+  family.find(tableOf(rows));
   rows.splice(0, 2, { pid: 21, parent: 1, session: 21 });
-  expect(family.find()).toEqual([21]);
+  expect(family.find(tableOf(rows))).toEqual([21]);
   rows[0].startedAt = 200;
-  expect(family.find()).toEqual([]);
+  expect(family.find(tableOf(rows))).toEqual([]);
 });
 
-test("reads this process from the system's table", () => {
-  expect(systemTable.list()).toContainEqual(expect.objectContaining({ pid: process.pid, parent: process.ppid }));
-  expect([
-    systemTable.isOurUsers(process.pid),
-    systemTable.hasVariable(process.pid, "PATH"),
-    systemTable.hasVariable(process.pid, "ATH"),
-  ]).toEqual([true, true, false]);
+test("reads a process and its marks from the system's table", async () => {
+  const child = spawn("sleep", ["60"], {
+    env: { PATH: process.env.PATH, REINS_AGENT_A1: "1", NOT_REINS_AGENT_B: "1" },
+  });
+  onTestFinished(() => void child.kill());
+  const table = await lookAtProcesses();
+  expect(table.list()).toContainEqual(expect.objectContaining({ pid: child.pid, parent: process.pid }));
+  expect([table.isOurUsers(child.pid), table.marksOf(child.pid)]).toEqual([true, ["REINS_AGENT_A1"]]);
 });
 
 test("reads the output of ps, without its zombies", () => {
   const table = psTable((args) =>
     args.includes("-wwE")
-      ? "node reaper.js MARK A=1 OTHER=1\n"
+      ? "node reaper.js REINS_AGENT_A1 A=1 REINS_AGENT_B2=1\n"
       : "  412     1   412 Ss   Fri Dec  4 09:05:07 2026\n  413   412   412 Z+   Fri Dec  4 09:05:08 2026\n",
   );
   expect(table.list()).toEqual([
     { pid: 412, parent: 1, group: 412, session: 412, startedAt: Date.UTC(2026, 11, 4, 9, 5, 7) },
   ]);
-  expect([table.hasVariable(412, "OTHER"), table.hasVariable(412, "MARK")]).toEqual([true, false]);
+  expect(table.marksOf(412)).toEqual(["REINS_AGENT_B2"]);
 });

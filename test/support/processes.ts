@@ -46,7 +46,7 @@ export function startHost(options, temporary) {
   const program = new URL("../fixtures/host.mjs", import.meta.url).pathname;
   const host = spawn(process.execPath, [program, JSON.stringify(options)], {
     env: { TMPDIR: temporary, REINS_OFFLINE: "1" },
-    stdio: ["ignore", "inherit", "inherit"],
+    detached: true,
   });
   onTestFinished(() => void host.kill("SIGKILL"));
   return host;

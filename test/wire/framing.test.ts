@@ -25,6 +25,12 @@ describe.each(Object.entries({ lines, contentLength }))("%s", (_name, framing) =
     );
   });
 
+  test("a 64 MB frame arrives whole from reads of 64 KB", () => {
+    const bytes = Buffer.from(framing.wrap("é".repeat(2 ** 25)));
+    const cuts = Array.from({ length: 1024 }, (_, index) => index * 65_535);
+    expect(split(framing, bytes, cuts).map((text) => text === "é".repeat(2 ** 25))).toEqual([true]);
+  });
+
   test("skips a frame over the limit, and reads on", () => {
     const bytes = Buffer.from(["before", "x".repeat(100), "after"].map(framing.wrap).join(""));
     expect(split(framing, bytes, [30, 60, 90], 50)).toEqual(["before", "(too long)", "after"]);

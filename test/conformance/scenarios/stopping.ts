@@ -1,7 +1,6 @@
-import { readdirSync } from "node:fs";
 import { expect } from "vitest";
-import { collect, isAlive, scratch, until } from "../../support/bench.ts";
-import { bystander, descendants, FAMILY_SCRIPT, familyPids, startHost } from "../../support/processes.ts";
+import { collect, isAlive, until } from "../../support/bench.ts";
+import { bystander, descendants, FAMILY_SCRIPT, familyPids } from "../../support/processes.ts";
 
 const HOLD = [{ shell: "./family.sh" }, { text: "Too late.", times: "forever" }];
 const HANG = [{ text: "Half an answer", fault: "hang", times: "forever" }];
@@ -80,19 +79,6 @@ export const stopping = {
       code: "timeout",
       message: expect.stringContaining("silent"),
     });
-  },
-
-  async "leaves no process and no private file when the host is killed"(t) {
-    t.write({ "family.sh": FAMILY_SCRIPT });
-    t.model.play(HOLD);
-    const temporary = scratch();
-    const host = startHost(t.options(t.able("systemPrompt") ? { systemPrompt: "Be brief." } : {}), temporary);
-    const pids = [...(await familyPids(t.cwd)), ...descendants(host.pid)];
-    const stranger = bystander();
-    host.kill("SIGKILL");
-    await until(() => !pids.some(isAlive));
-    expect(readdirSync(temporary)).toEqual([]);
-    expect(isAlive(stranger)).toBe(true);
   },
 
   async "reports an agent that is killed as agent_crashed, and ends what it started"(t) {

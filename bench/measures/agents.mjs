@@ -1,0 +1,138 @@
+// What reins adds to the real CLIs, which run against the scripted model.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { PassThrough } from "node:stream";
+import { setTimeout as delay } from "node:timers/promises";
+import { query } from "@anthropic-ai/claude-agent-sdk";
+import { Codex } from "@openai/codex-sdk";
+import { ask, startSession } from "../../dist/index.js";
+import { systemTable } from "../../dist/process/process-table.js";
+import { Launcher } from "../../dist/session/launcher.js";
+import { startScriptedModel } from "../../dist/testing/index.js";
+import { agentsBin } from "../../scripts/commands.mjs";
+import { here, interleaved, median, timed } from "../method.mjs";
+
+const AGENTS = ["claude", "codex", "opencode", "copilot", "pi", "gemini", "claude-terminal"];
+const HELLO = [{ text: "Hello.", times: "forever" }];
+
+async function withAgent(agent, steps, work) {
+  const model = await startScriptedModel(steps);
+  const cwd = mkdtempSync(join(tmpdir(), "reins-bench-"));
+  execFileSync("git", ["init", "-q"], { cwd });
+  try {
+    await work({ ...(await model.options(agent)), cwd });
+  } finally {
+    await model.close();
+    rmSync(cwd, { recursive: true, force: true });
+  }
+}
+
+const sdkOptions = ({ cwd, env }) => ({
+  cwd,
+  env,
+  pathToClaudeCodeExecutable: join(agentsBin, "claude"),
+  // The same prompt, settings and frames as the others get.
+  systemPrompt: { type: "preset", preset: "claude_code" },
+  settingSources: ["user", "project", "local"],
+  includePartialMessages: true,
+});
+
+async function untilResult(messages) {
+  for (let next = await messages.next(); next.value.type !== "result"; ) next = await messages.next();
+}
+
+export function first(report) {
+  return withAgent("claude", HELLO, async (options) => {
+    const { cwd, env } = options;
+    const ms = await interleaved(21, {
+      raw: () => timed(() => once(spawn("claude", ["-p", "Hi."], { cwd, env, stdio: "ignore" }), "exit")),
+      reins: () => timed(() => ask("Hi.", options)),
+      sdk: () =>
+        timed(async () => {
+          for await (const _ of query({ prompt: "Hi.", options: sdkOptions(options) }));
+        }),
+    });
+    report("first turn on Claude Code, to its exit: times claude -p", ms.reins / ms.raw, "×", 1.1);
+    report("  the Claude SDK", ms.sdk / ms.raw, "×");
+  });
+}
+
+export async function further(report) {
+  await withAgent("claude", HELLO, async (options) => {
+    const session = await startSession(options);
+    const prompts = new PassThrough({ objectMode: true });
+    const messages = query({ prompt: prompts, options: sdkOptions(options) });
+    const prompt = { type: "user", message: { role: "user", content: "Hi." }, parent_tool_use_id: null };
+    // Each waits for the other's agent to finish what it does after a turn.
+    const ms = await interleaved(61, {
+      reins: () => delay(100).then(() => timed(() => session.send("Hi.").result)),
+      sdk: () => delay(100).then(() => timed(() => prompts.write(prompt) && untilResult(messages))),
+    });
+    messages.close();
+    await session.close();
+    report("a further turn on Claude Code: times its SDK", ms.reins / ms.sdk, "×", 1);
+  });
+  await withAgent("codex", HELLO, async (options) => {
+    const session = await startSession(options);
+    const codex = new Codex({ codexPathOverride: join(agentsBin, "codex"), env: options.env });
+    const thread = codex.startThread({ workingDirectory: options.cwd });
+    const ms = await interleaved(21, {
+      reins: () => timed(() => session.send("Hi.").result),
+      sdk: () => timed(() => thread.run("Hi.")),
+    });
+    await session.close();
+    report("a further turn on Codex: times its SDK", ms.reins / ms.sdk, "×", 0.5);
+  });
+}
+
+/** The time from the arrival of the agent's question, on a pipe or an endpoint, to the gate's decision. */
+export async function gate(report) {
+  const { launch, serve } = Launcher.prototype;
+  let askedAt;
+  const asking = (text) => {
+    if (/hook_callback|"preToolUse"|reins:gate|request_permission|"name":"gate"|"callID"|"PreToolUse"/.test(text))
+      askedAt = performance.now();
+  };
+  Launcher.prototype.launch = function (request, sink) {
+    return launch.call(this, request, { ...sink, onText: (text) => [asking(text), sink.onText(text)] });
+  };
+  Launcher.prototype.serve = function (handler) {
+    return serve.call(this, (request) => [asking(JSON.stringify(request.body)), handler(request)][1]);
+  };
+  const steps = [...Array.from({ length: 21 }, (_, index) => ({ shell: `touch file-${index}` })), ...HELLO];
+  for (const agent of AGENTS) {
+    const samples = [];
+    const onEvent = ({ decision }) => decision === "allow" && samples.push(performance.now() - askedAt);
+    await withAgent(agent, steps, (options) =>
+      ask("Go on.", { ...options, permissions: { allow: ["bash(touch *)"] }, onEvent }),
+    );
+    report(`the gate, for one call on ${agent}`, median(samples), "ms", 25);
+  }
+  Object.assign(Launcher.prototype, { launch, serve });
+}
+
+export async function orphans(report) {
+  const script =
+    "(trap '' TERM; sleep 600) & a=$!; setsid sleep 600 & echo $$ $a $! > pids.tmp; mv pids.tmp pids; wait";
+  for (const agent of AGENTS) {
+    await withAgent(agent, [{ shell: "sh family.sh" }, ...HELLO], async (options) => {
+      writeFileSync(join(options.cwd, "family.sh"), script);
+      const args = [
+        here("../test/fixtures/host.mjs"),
+        JSON.stringify({ ...options, permissions: { mode: "allow-all" } }),
+      ];
+      const host = spawn(process.execPath, args, { env: {}, stdio: "ignore" });
+      while (!existsSync(join(options.cwd, "pids"))) await delay(20);
+      const children = systemTable.list().flatMap(({ pid, parent }) => (parent === host.pid ? pid : []));
+      const pids = [...readFileSync(join(options.cwd, "pids"), "utf8").split(" ").map(Number), ...children];
+      host.kill("SIGKILL");
+      const ms = await timed(async () => {
+        while (pids.some((pid) => systemTable.get(pid))) await delay(10);
+      });
+      report(`from SIGKILL of the host until nothing is left of ${agent}`, ms / 1000, "s", 3);
+    });
+  }
+}
