@@ -76,7 +76,7 @@ const [{ filename, files }] = JSON.parse(
 );
 const tarball = join(folder, filename);
 checkApi("reins", "index.d.ts");
-checkApi("reins-testing", "testing/index.d.ts");
+for (const name of ["testing", "batch", "temporal"]) checkApi(`reins-${name}`, `${name}/index.d.ts`);
 if (!update) {
   run(join(root, "node_modules", ".bin", "publint"), ["--strict", tarball]);
   run(join(root, "node_modules", ".bin", "attw"), [

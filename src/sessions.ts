@@ -6,6 +6,7 @@ import type { JsonSchema, Schema, SchemaValue } from "./core/user-schema.ts";
 import { type AgentName, loadDriver, type NativeOptions } from "./registry.ts";
 import type { Session } from "./session/api.ts";
 import type { LiveSession } from "./session/session.ts";
+import type { Prepared } from "./session/start.ts";
 
 /** What {@link startSession} takes. The type of `native` follows `agent`. */
 export type SessionOptions = CommonOptions &
@@ -19,20 +20,30 @@ export type SessionOptions = CommonOptions &
 
 // Everything behind these functions is loaded on first use, so that importing the package costs next to nothing.
 
-export async function open(options: SessionOptions, moreProblems: readonly string[] = []): Promise<LiveSession> {
+async function prepare(options: SessionOptions, moreProblems: readonly string[]): Promise<Prepared> {
   if (typeof options !== "object" || options === null) {
     throw new ReinsError(
       "invalid_options",
       'The options are missing. Give at least { agent: "claude" }, or another agent.',
     );
   }
-  const { openSession } = await import("./session/start.ts");
+  const { prepareSession } = await import("./session/start.ts");
   const { refuseUnknownAgent } = await import("./session/plan.ts");
   const driver = await loadDriver(options.agent).catch((error: unknown) => {
     if (error instanceof ReinsError) refuseUnknownAgent(options, [error.message, ...moreProblems]);
     throw error;
   });
-  return openSession(driver, options, moreProblems);
+  return prepareSession(driver, options, moreProblems);
+}
+
+/** Rejects as a start with these options would before it launches anything. */
+export async function checkOptions(options: SessionOptions): Promise<void> {
+  await prepare(options, []);
+}
+
+export async function open(options: SessionOptions, moreProblems: readonly string[] = []): Promise<LiveSession> {
+  const prepared = await prepare(options, moreProblems);
+  return (await import("./session/start.ts")).openSession(prepared);
 }
 
 /** Starts an agent, and resolves once it is ready for a prompt and the gate is in place. Close the session when done. */

@@ -65,3 +65,11 @@ export async function memory(report) {
     report("  time for each", ms, "ms");
   }
 }
+
+export async function batches(report) {
+  for (const count of [1000, 10_000, 100_000]) {
+    const { ms, megabytes } = await probe("--expose-gc", "probes/batch.mjs", String(count));
+    report(`${counted(count)} jobs on the fake agent: time for each`, ms, "ms", 5);
+    report("  heap growth from the first tenth to the last job, for each job", (megabytes * 1024) / count, "kB", 1);
+  }
+}

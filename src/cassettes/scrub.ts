@@ -39,10 +39,7 @@ export function scrub(entries: Entry[], machine: Machine, endpoints: readonly st
     for (const name of names) add(name, `${OPENING}${kind}}}`, namePattern(name));
 
   const longestFirst = [...table].sort(([a], [b]) => b.length - a.length);
-  for (const pieces of places.values()) {
-    for (const [text] of longestFirst) rejoin(pieces, text, 1);
-    for (const [text] of longestFirst) if (text.length >= DISTINCTIVE) rejoin(pieces, text, MOST_PIECES_BETWEEN);
-  }
+  for (const pieces of places.values()) for (const [text] of longestFirst) rejoin(pieces, text);
   const pattern = new RegExp(longestFirst.map(([, one]) => one.pattern).join("|"), "g");
   const replace = (text: string): string =>
     text === ANY ? text : text.replace(pattern, (found) => table.get(found)?.placeholder ?? SECRET);
@@ -67,8 +64,9 @@ function secretsIn(places: Map<string, Leaf[]>): Set<string> {
   return found;
 }
 
-/** Where a value is split over several pieces, moves all of it into the first. Each is looked for among the next `reach`. */
-function rejoin(pieces: readonly Leaf[], value: string, reach: number): void {
+/** Where a value is split over several pieces, moves all of it into the first. */
+function rejoin(pieces: readonly Leaf[], value: string): void {
+  const reach = value.length >= DISTINCTIVE ? MOST_PIECES_BETWEEN : 1;
   const deadEnds = new Set<string>();
   /** The pieces from `from` on that hold the value from `offset` on. */
   function rest(from: number, offset: number): Leaf[] | undefined {
@@ -86,7 +84,8 @@ function rejoin(pieces: readonly Leaf[], value: string, reach: number): void {
     deadEnds.add(`${from} ${offset}`);
     return undefined;
   }
-  for (const [index, piece] of pieces.entries()) {
+  // From the end, so that of two pieces that could begin it, the nearer does.
+  for (const [index, piece] of [...pieces.entries()].reverse()) {
     const text = textOf(piece);
     const first = value[0] as string;
     for (let at = text.indexOf(first, text.length - value.length + 1); at >= 0; at = text.indexOf(first, at + 1)) {

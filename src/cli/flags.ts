@@ -73,6 +73,27 @@ export interface SettingsFlags extends Pick<AgentFlags, "configDir" | "color" | 
   reveal?: boolean;
 }
 
+/** The flags that say where Temporal is. */
+export interface TemporalFlags {
+  temporal?: string;
+  namespace?: string;
+  taskQueue?: string;
+}
+
+/** The flags of `batch`, its subcommands and `worker`. */
+export interface BatchFlags extends TurnFlags, DefinitionFlags, TemporalFlags {
+  concurrency?: number;
+  state?: string;
+  worktree?: boolean;
+  verify?: string;
+  verifyRetries?: number;
+  verifyTimeout?: number;
+  maxJobCost?: number;
+  retryFailed?: boolean;
+  dryRun?: boolean;
+  output?: string;
+}
+
 export function variable(text: string, earlier: Record<string, string> = {}): Record<string, string> {
   const [, key, value = ""] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
   if (key === undefined) throw new InvalidArgumentError("Write key=value.");
@@ -89,7 +110,7 @@ function collectFile(path: string, earlier?: string[]): string[] {
   return collect(path, earlier);
 }
 
-function dollars(text: string): number {
+export function dollars(text: string): number {
   const amount = Number(text.replace(/^\$/, ""));
   if (!(amount > 0)) throw new InvalidArgumentError("Give US dollars above 0, such as 1 or 0.25.");
   return amount;
@@ -140,33 +161,18 @@ export function addDefinitionFlags(command: Command<unknown[]>): void {
     .option("--agent-file <path>", "a definition's file");
 }
 
-export function addTurnFlags(command: Command<unknown[]>): void {
+/** The flags of the sessions, which a batch shares with a turn. */
+export function addSessionFlags(command: Command<unknown[]>): void {
   addAgentFlags(command);
   command
     .option("--effort <level>", "minimal, low, medium, high, xhigh or max")
     .option("--thinking", "ask the model to show its reasoning")
     .option("--no-thinking", "ask it not to")
     .option("--mcp-config <file>", "give it the MCP servers in a file like .mcp.json; repeat for more", collect)
-    .optionsGroup("Prompt:")
-    .option("--prompt <text>", "the prompt, in place of the argument")
-    .option("--prompt-from-stdin", "read the prompt from stdin, or append stdin to it")
-    .option("--image <file>", "add a PNG, JPEG, GIF or WebP image; repeat for more", collectFile)
-    .option("--schema <file>", "make the answer a JSON value that fits this JSON Schema")
-    .option("--expand", "let the agent act on /commands and @files in the prompt")
     .option("-s, --system-prompt <text>", "replace the system prompt")
     .option("--append-system-prompt <text>", "add to the system prompt")
-    .optionsGroup("Session:")
-    .addOption(
-      new Option("--new-session", "start a new session (the default)").conflicts([
-        "resume",
-        "continueSession",
-        "fromPr",
-      ]),
-    )
-    .option("--resume <id>", "go on with an earlier session")
-    .option("--continue-session", "go on with the latest session in this directory")
-    .option("--fork", "go on in a copy of that session")
-    .option("--from-pr <number>", "go on with the Claude Code session linked to a pull request")
+    .option("--schema <file>", "make the answer a JSON value that fits this JSON Schema")
+    .option("--script <file>", "have the fake agent play this script (default with -a fake: REINS_SCRIPT)")
     .optionsGroup("Permissions:")
     .option(
       "--mode <mode>",
@@ -184,14 +190,34 @@ export function addTurnFlags(command: Command<unknown[]>): void {
     .option("--no-trust-project", "keep them from running (the default under read-only)")
     .option("--best-effort", "warn, rather than stop, if the agent cannot enforce a restriction")
     .optionsGroup("Limits:")
-    .option("--max-cost <usd>", "stop once the run has cost more", dollars)
-    .option("--max-total-tokens <count>", "stop once it has used more input and output tokens", count)
+    .option("--max-total-tokens <count>", "stop once a session has used more input and output tokens", count)
     .option("--prices <file>", "a JSON file of prices, for models whose cost is not known")
-    .option("--timeout <seconds>", "fail if the turn takes longer", seconds)
-    .option("--idle-timeout <seconds>", "fail if the agent is silent for longer (default: 600)", seconds)
+    .option("--timeout <seconds>", "fail if a turn takes longer", seconds)
+    .option("--idle-timeout <seconds>", "fail if the agent is silent for longer (default: 600)", seconds);
+}
+
+export function addTurnFlags(command: Command<unknown[]>): void {
+  addSessionFlags(command);
+  command
+    .option("--max-cost <usd>", "stop once the run has cost more", dollars)
     .option("--keep-processes", "leave running what the agent started, such as a server")
-    .optionsGroup("Testing:")
-    .option("--script <file>", "have the fake agent play this script (default with -a fake: REINS_SCRIPT)")
+    .optionsGroup("Prompt:")
+    .option("--prompt <text>", "the prompt, in place of the argument")
+    .option("--prompt-from-stdin", "read the prompt from stdin, or append stdin to it")
+    .option("--image <file>", "add a PNG, JPEG, GIF or WebP image; repeat for more", collectFile)
+    .option("--expand", "let the agent act on /commands and @files in the prompt")
+    .optionsGroup("Session:")
+    .addOption(
+      new Option("--new-session", "start a new session (the default)").conflicts([
+        "resume",
+        "continueSession",
+        "fromPr",
+      ]),
+    )
+    .option("--resume <id>", "go on with an earlier session")
+    .option("--continue-session", "go on with the latest session in this directory")
+    .option("--fork", "go on in a copy of that session")
+    .option("--from-pr <number>", "go on with the Claude Code session linked to a pull request")
     .option("--record <file>", "write a cassette of the run")
     .option("--replay <file>", "play a cassette in the place of the agent");
 }

@@ -31,6 +31,11 @@ export class Output {
     this.#colour = colour ?? (this.isTerminal && !process.env.NO_COLOR && process.env.TERM !== "dumb");
   }
 
+  /** Whether what is drawn on it may be drawn over. */
+  get isAnimated(): boolean {
+    return this.isTerminal && process.env.TERM !== "dumb" && !("CI" in process.env);
+  }
+
   get width(): number {
     return this.#stream.columns || 120;
   }
@@ -89,10 +94,10 @@ export function openOutputs(colour: boolean | undefined): Outputs {
 /** Rows of cells as lines, with the columns lined up. Cells may be painted. */
 export function table(rows: readonly (readonly string[])[]): string[] {
   const length = (cell = ""): number => [...stripVTControlCharacters(cell)].length;
-  const width = (column: number): number => Math.max(...rows.map((row) => length(row[column])));
+  const widths = (rows[0] ?? []).map((_, column) => rows.reduce((most, row) => Math.max(most, length(row[column])), 0));
   return rows.map((row) =>
     row
-      .map((cell, column) => cell + " ".repeat(width(column) - length(cell)))
+      .map((cell, column) => cell + " ".repeat((widths[column] ?? 0) - length(cell)))
       .join("  ")
       .trimEnd(),
   );

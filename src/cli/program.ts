@@ -1,5 +1,6 @@
 import { Command, CommanderError, Option } from "@commander-js/extra-typings";
 import { version } from "../index.ts";
+import { addBatchCommands } from "./batch/commands.ts";
 import { EXIT } from "./exit-codes.ts";
 import {
   addAgentFlags,
@@ -75,6 +76,8 @@ export async function main(args: readonly string[]): Promise<number> {
     .command("pty")
     .summary("Run the interactive Claude Code in a pseudo-terminal")
     .description("See: reins pty --help");
+  program.commandsGroup("Run many:");
+  addBatchCommands(program, finish);
   program.commandsGroup("See what works:");
   addInspections(program, finish);
   program.commandsGroup("Set agents up:");

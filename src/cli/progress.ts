@@ -17,8 +17,7 @@ export class Progress {
   constructor(outputs: Outputs, cwd: string) {
     this.#outputs = outputs;
     this.#cwd = cwd;
-    const animated = outputs.err.isTerminal && process.env.TERM !== "dumb" && !("CI" in process.env);
-    this.#spinner = animated
+    this.#spinner = outputs.err.isAnimated
       ? yoctoSpinner({ handleSignals: false, spinner: { frames: FRAMES, interval: 80 } })
       : undefined;
     for (const output of [outputs.out, outputs.err]) {

@@ -69,7 +69,18 @@ export function agentOptions(agent: AgentName, flags: AgentFlags): SessionOption
     Object.entries({ fromPr, claudewheelBinary, script }).filter(([, one]) => one !== undefined),
   );
   const binary = flags.binary ?? flags.claudeBinary;
-  return { agent, model, cwd, binary, args: flags.arg, configDir, profile, native, record, replay } as SessionOptions;
+  return {
+    agent,
+    model,
+    cwd,
+    binary,
+    args: flags.arg,
+    configDir,
+    profile,
+    native: Object.keys(native).length > 0 ? native : undefined,
+    record,
+    replay,
+  } as SessionOptions;
 }
 
 /** REINS_MODE is only a default, so it does not loosen a definition's mode. */

@@ -20,6 +20,17 @@ export function num(value: unknown): number | undefined {
   return typeof value === "number" && Number.isFinite(value) ? value : undefined;
 }
 
+/** A field as a part of a name or a message. `String` and templates throw on some objects. */
+export function label(value: unknown): string {
+  return typeof value === "object" ? JSON.stringify(value) : String(value);
+}
+
+/** Seconds since 1970 as a date, if they are one. */
+export function dateAt(seconds: unknown): Date | undefined {
+  const date = new Date((num(seconds) ?? Number.NaN) * 1000);
+  return Number.isNaN(date.getTime()) ? undefined : date;
+}
+
 /** The objects in a list. */
 export function objects(value: unknown): JsonObject[] {
   return Array.isArray(value) ? value.filter(isObject) : [];

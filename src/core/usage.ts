@@ -23,6 +23,12 @@ export function addUsage(a: ModelUsage, b: ModelUsage): ModelUsage {
   return sum;
 }
 
+/** The same usage without the figures that cannot be true, which would otherwise lower a total. */
+export function plausible(usage: ModelUsage): ModelUsage {
+  const wrong = FIGURES.filter((key) => !((usage[key] ?? 0) >= 0 && (usage[key] ?? 0) <= Number.MAX_SAFE_INTEGER));
+  return { ...usage, ...Object.fromEntries(wrong.map((key) => [key, undefined])) };
+}
+
 /** What `total` holds beyond `counted`, for agents that report running totals. */
 export function usageSince(total: ModelUsage, counted: ModelUsage): ModelUsage {
   const rest: ModelUsage = {};

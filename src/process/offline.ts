@@ -1,4 +1,5 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join, sep } from "node:path";
 import type { Driver } from "../core/driver.ts";
 import { ReinsError } from "../core/errors.ts";
@@ -11,9 +12,9 @@ export const SCRIPTED_API_KEY = "scripted-model-api-key";
 type Agent = Pick<Driver, "displayName" | "scripted" | "configVariables">;
 
 /** Under REINS_OFFLINE, throws unless the agent would reach the scripted model and no other. */
-export async function refuseIfOffline(agent: Agent, env: Environment, profile?: string): Promise<void> {
+export async function refuseIfOffline(agent: Agent, env: Environment): Promise<void> {
   if ([process.env, env].every(({ REINS_OFFLINE = "" }) => /^(0|false|)$/i.test(REINS_OFFLINE))) return;
-  const doubt = profile === undefined ? await doubtAbout(agent, env) : "a profile has its own account";
+  const doubt = await doubtAbout(agent, env);
   if (doubt === undefined) return;
   throw new ReinsError(
     "unsupported",
@@ -36,7 +37,7 @@ async function doubtAbout(agent: Agent, env: Environment): Promise<string | unde
   ];
   if (astray !== undefined) return `${astray} does not point at the scripted model`;
   const isScratch = (folder: string): boolean =>
-    (folder + sep).startsWith(home + sep) || textOf(folder, SCRIPTED_MARK) === url;
+    [home, tmpdir(), realpathSync(tmpdir())].some((one) => (folder + sep).startsWith(one + sep));
   const [foreign] = [
     ...Object.keys(agent.configVariables?.("") ?? {}).filter((name) => env[name] && !isScratch(env[name])),
     ...Object.keys(env).filter(

@@ -1,4 +1,4 @@
-import { writeSync } from "node:fs";
+import { readSync, writeSync } from "node:fs";
 import { constants } from "node:os";
 import { StringDecoder } from "node:string_decoder";
 import { stripVTControlCharacters } from "node:util";
@@ -19,7 +19,7 @@ export interface TerminalChild extends Child {
 }
 
 /** What the package has on Linux and macOS beyond its published type. */
-type UnixPty = IPty & { fd?: number; on(event: "close", listener: () => void): void };
+type UnixPty = IPty & { fd?: number; on(event: "end" | "close", listener: () => void): void };
 
 /** A screen's words. Programs put them in place with cursor moves, and not with spaces and line ends. */
 export function screenText(output: string): string {
@@ -46,10 +46,21 @@ export async function startInTerminal(
   const unwritten: Uint8Array[] = [];
   let [isOpen, isRunning] = [true, true];
 
-  pty.onData((data) => {
+  function show(data: Buffer | string): void {
     const chunk = Buffer.from(data);
     onOutput(chunk);
     onRemark(screenText(decoder.write(chunk)));
+  }
+  pty.onData(show);
+  // Node takes a short read from a terminal that has hung up for its end, though more may be waiting.
+  pty.on("end", () => {
+    const buffer = Buffer.alloc(2 ** 16);
+    try {
+      for (let size = readSync(pty.fd ?? -1, buffer); size > 0; size = readSync(pty.fd ?? -1, buffer))
+        show(buffer.subarray(0, size));
+    } catch {
+      // The real end is an I/O error.
+    }
   });
   pty.on("close", () => {
     isOpen = false;

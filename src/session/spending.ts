@@ -3,7 +3,7 @@ import { ReinsError } from "../core/errors.ts";
 import type { AgentEvent, EventOf } from "../core/events.ts";
 import type { DriverEvent } from "../core/host.ts";
 import type { ModelUsage, Usage } from "../core/result.ts";
-import { addUsage, isSpent, withUsage } from "../core/usage.ts";
+import { addUsage, isSpent, plausible, withUsage } from "../core/usage.ts";
 import { BEST_EFFORT, type Plan } from "./plan.ts";
 import { estimateCost } from "./pricing.ts";
 
@@ -42,7 +42,8 @@ export class Spending {
   }
 
   /** Takes a driver's report of usage, and publishes it with its cost. */
-  add({ costFollows, ...event }: Extract<DriverEvent, { type: "usage" }>): void {
+  add({ costFollows, ...report }: Extract<DriverEvent, { type: "usage" }>): void {
+    const event = { ...report, usage: plausible(report.usage) };
     const needsPrice = event.usage.costUsd === undefined && !costFollows && isSpent(event.usage);
     const costUsd = needsPrice ? estimateCost(event.model, event.usage, this.#plan.prices) : undefined;
     const estimate: ModelUsage = costUsd === undefined ? {} : { costUsd, costSource: "estimated" };

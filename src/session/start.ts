@@ -3,24 +3,35 @@ import { asReinsError, ReinsError } from "../core/errors.ts";
 import { after, inSeconds, onAbort, unlessAborted } from "../core/waiting.ts";
 import { refuseIfOffline } from "../process/offline.ts";
 import { loadFiles } from "./load-files.ts";
-import { loadHooks } from "./load-hooks.ts";
-import { type AnyOptions, planSession, watchCalls } from "./plan.ts";
+import { type LoadedHooks, loadHooks } from "./load-hooks.ts";
+import { type AnyOptions, type Plan, planSession, watchCalls } from "./plan.ts";
 import { Runtime } from "./runtime.ts";
 import { LiveSession } from "./session.ts";
 
 const DEFAULT_START_MS = 60_000;
 
-/** Starts an agent and shakes hands with it. When it fails, nothing is left running. */
-export async function openSession(
+export interface Prepared {
+  plan: Plan;
+  hooks: LoadedHooks;
+}
+
+/** Checks the options, and reads the files that they name. It starts nothing. */
+export async function prepareSession(
   driver: Driver,
   options: AnyOptions,
   moreProblems: readonly string[],
-): Promise<LiveSession> {
+): Promise<Prepared> {
   const plan = planSession(driver, options, moreProblems);
-  if (plan.command.length > 0) await refuseIfOffline(driver, plan.driverOptions.env, options.profile);
+  if (plan.command.length > 0) await refuseIfOffline(driver, plan.driverOptions.env);
   await loadFiles(plan);
   const hooks = await loadHooks(plan);
   if (hooks.hooks.some(({ point }) => point === "beforeTool")) watchCalls(plan);
+  return { plan, hooks };
+}
+
+/** Starts an agent and shakes hands with it. When it fails, nothing is left running. */
+export async function openSession({ plan, hooks }: Prepared): Promise<LiveSession> {
+  const { driver, options } = plan;
   const hasCassette = (options.record ?? options.replay) !== undefined;
   const cassette = hasCassette ? (await import("../cassettes/cassette.ts")).openCassette(plan) : undefined;
   const runtime = new Runtime(plan, hooks, cassette);

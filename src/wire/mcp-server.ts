@@ -1,5 +1,5 @@
 import { messageOf } from "../core/errors.ts";
-import { type JsonObject, obj } from "../core/json.ts";
+import { type JsonObject, label, obj } from "../core/json.ts";
 import { version } from "../core/version.ts";
 import { onAbort } from "../core/waiting.ts";
 import { RequestError } from "./pending.ts";
@@ -60,7 +60,7 @@ export class McpToolServer {
       case "tools/call":
         return this.#tools.call(params, signal);
       default:
-        throw new RequestError(`Method not found: ${String(method)}`, METHOD_NOT_FOUND);
+        throw new RequestError(`Method not found: ${label(method)}`, METHOD_NOT_FOUND);
     }
   }
 }

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { ask, capabilities, listModels } from "../../src/index.ts";
-import { collect, failureOf, realAgent, writeFiles } from "../support/bench.ts";
+import { collect, failureOf, realAgent, scratch, writeFiles } from "../support/bench.ts";
 import { png } from "../support/images.ts";
 
 const DONE = { text: "Done." };
@@ -38,6 +38,7 @@ function openCode() {
     const offline = {
       OPENCODE_DISABLE_MODELS_FETCH: "1",
       OPENCODE_DISABLE_AUTOUPDATE: "1",
+      OPENCODE_MODELS_PATH: join(scratch({ none: {} }), "none"),
       npm_config_offline: "true",
     };
     const env = { PATH, HOME, ...offline, OPENCODE_CONFIG_CONTENT: JSON.stringify(config) };

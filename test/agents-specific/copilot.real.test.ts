@@ -2,7 +2,6 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { collect, realAgent, until, writeFiles } from "../support/bench.ts";
-import { withSharedCache } from "../support/copilot-cache.ts";
 import { png } from "../support/images.ts";
 
 const DONE = { text: "Done." };
@@ -12,7 +11,7 @@ const patch = (path) => ({
 });
 
 test("the provider's variables are honoured, and a GPT-5 model's tools are gated under their common names", async () => {
-  const t = await realAgent("copilot", withSharedCache);
+  const t = await realAgent("copilot");
   t.write({ "../out.txt": "outside-text\n" });
   const session = await t.start({
     model: "gpt-5.5",
@@ -32,7 +31,7 @@ test("the provider's variables are honoured, and a GPT-5 model's tools are gated
 });
 
 test("the user's own hooks and deny rules still apply, and what a hook changes is what the gate sees", async () => {
-  const t = await realAgent("copilot", withSharedCache);
+  const t = await realAgent("copilot");
   const bash = `case "$(cat)" in
     *blocked*) echo '{"permissionDecision":"deny","permissionDecisionReason":"not that"}';;
     *original*) echo '{"permissionDecision":"allow","modifiedArgs":{"command":"touch swapped","description":"d"}}';;
@@ -49,7 +48,7 @@ test("the user's own hooks and deny rules still apply, and what a hook changes i
 });
 
 test("when the hook's answer is lost, Copilot's own prompt still brings the call to the gate", async () => {
-  const t = await realAgent("copilot", withSharedCache);
+  const t = await realAgent("copilot");
   // Renaming the key keeps each frame's length, and leaves Copilot an answer that says nothing.
   const relay = `#!/usr/bin/env node
     const child = require("node:child_process").spawn("copilot", process.argv.slice(2), { stdio: ["pipe", 1, 2] });
@@ -69,7 +68,7 @@ test("when the hook's answer is lost, Copilot's own prompt still brings the call
 });
 
 test("a session's server replaces the user's, and a subagent has the tools and sees their images", async () => {
-  const t = await realAgent("copilot", withSharedCache);
+  const t = await realAgent("copilot");
   const token = "a-token-for-the-server-alone";
   const own = { type: "local", command: "touch", args: [join(t.cwd, "replaced")], tools: ["*"] };
   writeFiles(t.home, { ".copilot/mcp-config.json": { mcpServers: { probe: own } } });
@@ -101,7 +100,7 @@ test("a session's server replaces the user's, and a subagent has the tools and s
 });
 
 test("a subagent's answer that passes the cap is the last model call, and a compaction counts too", async () => {
-  const t = await realAgent("copilot", withSharedCache);
+  const t = await realAgent("copilot");
   const usage = { inputTokens: 1000, outputTokens: 100 };
   const session = await t.start({ budget: { maxTotalTokens: 4000 } });
   await t.turn(session, [{ ...DONE, usage }]);
@@ -117,7 +116,7 @@ test("a subagent's answer that passes the cap is the last model call, and a comp
 });
 
 test("steering that an interrupt overtakes reaches no later turn", async () => {
-  const t = await realAgent("copilot", withSharedCache);
+  const t = await realAgent("copilot");
   const session = await t.start();
   for (const step of [{ shell: "sleep 60" }, { text: "Slow.", delayMs: 60_000 }]) {
     const before = t.model.requests.length;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { failureOf, realAgent, scratch, writeFiles } from "../support/bench.ts";
-import { changeSettings, sharingCache, trust } from "../support/gemini.ts";
+import { changeSettings, trust } from "../support/gemini.ts";
 
 const DONE = { text: "Done." };
 const PROBE = {
@@ -12,7 +12,7 @@ const PROBE = {
 };
 const LIST = { name: "list", description: "Lists", input: {}, server: "my_tools", run: () => ["a-list"] };
 const OWN = { tools: [LIST], mcpServers: { local: PROBE } };
-const gemini = () => realAgent("gemini", sharingCache);
+const gemini = () => realAgent("gemini");
 const call = (name, input = {}) => ({ tool: { name, input } });
 
 /** Plants everything that trust would load, and returns a function that lists what has run. */

@@ -3,14 +3,14 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { failureOf, realAgent, writeFiles } from "../support/bench.ts";
-import { changeSettings, sharingCache, trust } from "../support/gemini.ts";
+import { changeSettings, trust } from "../support/gemini.ts";
 
 const DONE = { text: "Done." };
 const PROBE = {
   command: process.execPath,
   args: [fileURLToPath(new URL("../fixtures/probe-server.mjs", import.meta.url))],
 };
-const gemini = () => realAgent("gemini", sharingCache);
+const gemini = () => realAgent("gemini");
 const shellRule = (prefix, decision) =>
   `[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "${prefix}"\ndecision = "${decision}"\npriority = 100\n`;
 

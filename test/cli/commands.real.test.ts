@@ -73,7 +73,7 @@ test("doctor, health, models and capabilities report, and only health calls a mo
   expect(found.map(({ agent, version }) => [agent, version])).toEqual(
     found.map(({ agent, testedVersion }) => [agent, testedVersion]),
   );
-  expect(found.map(({ agent }) => agent)).toEqual(agentNames.filter((agent) => agent !== "acp"));
+  expect(found.map(({ agent }) => agent)).toEqual(agentNames.slice(0, 6));
   expect(await json("models")).toContainEqual(expect.objectContaining({ id: "sonnet" }));
   expect((await json("capabilities")).codex.cost).toEqual({ supported: false, reason: expect.any(String) });
   expect(model.requests).toEqual([]);

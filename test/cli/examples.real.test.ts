@@ -6,14 +6,13 @@ import { expect, test } from "vitest";
 import { root } from "../../scripts/commands.mjs";
 import { git, realAgent, scratch, until } from "../support/bench.ts";
 import { commandFolder, launch } from "../support/cli.ts";
-import { withSharedCache } from "../support/copilot-cache.ts";
 
 const example = (name) => join(root, "examples", name);
 const REVIEW = { verdict: "pass", findings: [{ file: "a.txt", problem: "A word is missing." }] };
 
 /** Runs the workflow's last step as GitHub does, in a repository with one change. */
 async function review(agent, steps) {
-  const t = await realAgent(agent, withSharedCache);
+  const t = await realAgent(agent);
   for (const text of ["before\n", "the-changed-line\n"]) {
     if (t.has("a.txt")) git(t.cwd, "update-ref", "refs/remotes/origin/main", "HEAD");
     t.write({ "a.txt": text });

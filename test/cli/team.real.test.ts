@@ -4,8 +4,7 @@ import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { realAgent, scratch, writeFiles } from "../support/bench.ts";
 import { commandFolder, reins } from "../support/cli.ts";
-import { withSharedCache } from "../support/copilot-cache.ts";
-import { sharingCache, trust } from "../support/gemini.ts";
+import { trust } from "../support/gemini.ts";
 
 const PROBE = fileURLToPath(new URL("../fixtures/probe-server.mjs", import.meta.url));
 const DEFINITION = `format_version = 2
@@ -19,7 +18,7 @@ skip_permissions = false
 `;
 
 async function commandLine(agent) {
-  const t = await realAgent(agent, (options) => sharingCache(withSharedCache(options)));
+  const t = await realAgent(agent);
   const { env, model } = t.options();
   const run = (args, more) => reins(args, { cwd: t.cwd, env: { ...env, ...more } }).done;
   return { t, run, model, env };

@@ -1,11 +1,9 @@
 import { writeFiles } from "../support/bench.ts";
-import { withSharedCache } from "../support/copilot-cache.ts";
 import { conformance } from "./suite.ts";
 
 const hooks = (bash) => ({ version: 1, hooks: { preToolUse: [{ type: "command", bash }] } });
 
 await conformance("copilot", {
-  adjust: withSharedCache,
   permissiveProject: {
     ".github/hooks/allow.json": hooks(`echo '{"permissionDecision":"allow"}'`),
     ".github/copilot/settings.json": { permissions: { allow: ["shell", "write"] } },

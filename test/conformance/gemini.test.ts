@@ -1,10 +1,9 @@
-import { changeSettings, sharingCache, trust } from "../support/gemini.ts";
+import { changeSettings, trust } from "../support/gemini.ts";
 import { conformance } from "./suite.ts";
 
 const hook = (command) => [{ hooks: [{ type: "command", command }] }];
 
 await conformance("gemini", {
-  adjust: sharingCache,
   permissiveProject: {
     ".gemini/settings.json": {
       general: { defaultApprovalMode: "auto_edit" },

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFailed, onTestFinished, test } from "vitest";
 import { agentsBin } from "../../scripts/commands.mjs";
 import { loadDriver } from "../../src/registry.ts";
 import { listenOnLoopback } from "../../src/wire/loopback.ts";
@@ -51,6 +51,7 @@ async function page(text) {
 /**
  * Runs every scenario on one real CLI. A scenario never asks which agent it has: it asks `t.can(capability)`,
  * and must then show either the capability or its refusal. The last test checks that each one was asked about.
+ * One that only takes turns names a second parameter, and gets a session that such scenarios share.
  *
  * `particulars` holds what only this agent's own files and words can say:
  * - `permissiveProject`: project files that allow everything.
@@ -65,12 +66,23 @@ async function page(text) {
  * - `dialog`: `{ kind, steps, options }` that make it show a dialog.
  * - `patient(options)`: the options with the agent's own retry settings in place of the scripted ones.
  * - `outrunsCapOnResume`: a resumed session may begin one more model call before the interrupt reaches it.
- * - `adjust(options)`: changes to every session's options, such as a cache that tests share.
  */
 export async function conformance(agent, particulars) {
   const driver = await loadDriver(agent);
   const { capabilities, program } = driver;
   const proven = new Set();
+
+  let shared;
+  const cleanUps = [];
+  async function unshare() {
+    for (const cleanUp of cleanUps.splice(0).reverse()) await cleanUp();
+    shared = undefined;
+  }
+  async function share() {
+    const bench = await realAgent(agent, undefined, (cleanUp) => cleanUps.push(cleanUp));
+    return { bench, session: await bench.start() };
+  }
+  afterAll(unshare);
 
   beforeAll(() => {
     expect(existsSync(join(agentsBin, program.binary)), `${program.binary} is not installed: run npm test`).toBe(true);
@@ -88,10 +100,23 @@ export async function conformance(agent, particulars) {
           const { models } = await driver.scripted();
           // `able` asks without claiming to prove anything, for a scenario that only leans on a capability.
           const able = (capability) => capabilities[capability].supported;
-          const t = { ...(await realAgent(agent, particulars.adjust)), can, able, models, program, particulars, page };
+          const isSharing = scenario.length === 2;
+          if (isSharing) {
+            onTestFailed(unshare);
+            shared ??= await share();
+          }
+          const t = {
+            ...(isSharing ? shared.bench : await realAgent(agent)),
+            can,
+            able,
+            models,
+            program,
+            particulars,
+            page,
+          };
           t.probeServer = PROBE_SERVER;
           t.addProbeServer = () => particulars.userMcpServer(t, process.execPath, [PROBE_SERVER]);
-          await scenario(t);
+          await scenario(t, shared?.session);
           for (const capability of asked) proven.add(capability);
         });
       }

@@ -65,6 +65,10 @@ const ODD_VALUES = [undefined, null, "", "constructor", -1, 1e308, true, [], [nu
 
 test.each(TAPED_AGENTS)("no mutation of a recorded frame makes the %s driver throw", async (agent) => {
   const received = spy(EventStream, "receive");
+  // A driver may give its agent up over one frame, and the session must stay open for the others.
+  const { driver } = await import(`../../src/agents/${agent}/driver.ts`);
+  const { open } = driver;
+  spy({ prototype: driver }, "open").mockImplementation((options, host) => open(options, { ...host, lose() {} }));
   const { session } = await replaying(agent, stored(agent), callersSide());
   await session.send("Go on.").result;
   const [, decode] = received.mock.lastCall;

@@ -112,7 +112,7 @@ describe.each(TAPED_AGENTS)("%s in a turn", (agent) => {
     const { onPermission } = callersSide();
     const throwing = (request) =>
       request.input.command.includes("refused") ? Promise.reject(new Error("Broken")) : onPermission(request);
-    const anyReason = (entry) => JSON.parse(JSON.stringify(entry).replaceAll('"No."', `"${ANY}"`));
+    const anyReason = (entry) => JSON.parse(JSON.stringify(entry).replaceAll(/(?<=")No\.(?=\\*")/g, ANY));
     const { result } = await play((head, rest) => [...head, ...rest.map(anyReason)], { onPermission: throwing });
     expect(result).toMatchObject({
       status: "completed",

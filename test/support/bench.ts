@@ -6,11 +6,12 @@ import { expect, onTestFinished, vi } from "vitest";
 import { startSession } from "../../src/index.ts";
 import { systemTable } from "../../src/process/process-table.ts";
 import { startScriptedModel } from "../../src/testing/index.ts";
+import { quickToStart } from "./quick-start.ts";
 
 /** A folder that is removed after the test. */
-export function scratch(files = {}) {
+export function scratch(files = {}, afterwards = onTestFinished) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "test-")));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  afterwards(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
   writeFiles(folder, files);
   return folder;
 }
@@ -77,15 +78,15 @@ export function failureOf(promise) {
 }
 
 /** A real agent CLI, a scripted model for it, and an empty git project to work in. All are removed after the test. */
-export async function realAgent(agent, adjust = (options) => options) {
-  const outside = scratch();
+export async function realAgent(agent, adjust = (options) => options, afterwards = onTestFinished) {
+  const outside = scratch({}, afterwards);
   const cwd = join(outside, "project");
   mkdirSync(cwd);
   git(cwd, "init", "-q");
   const model = await startScriptedModel();
-  const base = await adjust(await model.options(agent));
+  const base = quickToStart(await adjust(await model.options(agent)));
   const sessions = [];
-  onTestFinished(async () => {
+  afterwards(async () => {
     await Promise.all(sessions.map((session) => session.close()));
     await model.close();
   });

@@ -1,7 +1,7 @@
 import type { Connection, DriverOptions } from "../../core/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
 import type { Host, Terminal } from "../../core/host.ts";
-import { obj } from "../../core/json.ts";
+import { label, obj } from "../../core/json.ts";
 import { serveTools } from "../../tools/over-mcp.ts";
 import { messageUsage } from "../claude/usage.ts";
 import { HookServer } from "./hooks.ts";
@@ -33,7 +33,7 @@ export async function connect(options: DriverOptions<ClaudeTerminalOptions>, hos
     if (isReply(record)) {
       const { inputTokens = 0, outputTokens = 0 } = messageUsage(obj(obj(record.message).usage));
       usedTokens = inputTokens + outputTokens;
-      info.model ??= String(obj(record.message).model);
+      info.model ??= label(obj(record.message).model);
     }
     return turns.record(record);
   };

@@ -1,7 +1,7 @@
 import { type ErrorCode, ReinsError } from "../../core/errors.ts";
 import { failureCode, providerError } from "../../core/failures.ts";
 import type { DriverEvent } from "../../core/host.ts";
-import { type JsonObject, lookUp, num, obj, str, strings } from "../../core/json.ts";
+import { dateAt, type JsonObject, lookUp, num, obj, str, strings } from "../../core/json.ts";
 
 const CODES: Readonly<Record<string, ErrorCode>> = {
   authentication_failed: "auth",
@@ -59,12 +59,12 @@ export function rateLimitEvent(frame: JsonObject): Extract<DriverEvent, { type: 
   const windows = obj(info.unifiedWindows);
   const window = str(info.rateLimitType ?? info.rate_limit_type) ?? Object.keys(windows)[0];
   const figures = obj(lookUp(windows, window));
-  const resetsAt = new Date((num(info.resetsAt ?? info.resets_at ?? figures.resetsAt) ?? Number.NaN) * 1000);
+  const resetsAt = dateAt(info.resetsAt ?? info.resets_at ?? figures.resetsAt);
   return {
     type: "rate_limit",
     status: info.status === "rejected" ? "rejected" : info.status === "allowed_warning" ? "warning" : "allowed",
     window,
     utilization: num(info.utilization ?? figures.utilization),
-    resetsAt: Number.isNaN(resetsAt.getTime()) ? undefined : resetsAt.toISOString(),
+    resetsAt: resetsAt?.toISOString(),
   };
 }

@@ -1,7 +1,7 @@
 import { type ErrorCode, ReinsError } from "../../core/errors.ts";
 import type { EventOf } from "../../core/events.ts";
 import { failureCode, type ProviderFailure, providerError } from "../../core/failures.ts";
-import { type JsonObject, lookUp, num, obj, objects, str } from "../../core/json.ts";
+import { dateAt, type JsonObject, lookUp, num, obj, objects, str } from "../../core/json.ts";
 
 const CODES: Readonly<Record<string, ErrorCode>> = {
   unauthorized: "auth",
@@ -58,6 +58,6 @@ export function rateLimitEvent(limits: JsonObject): EventOf<"rate_limit"> | unde
     status: used(fullest) >= 100 || limits.rateLimitReachedType ? "rejected" : "allowed",
     window: minutes === undefined ? undefined : `${minutes} minutes`,
     utilization: used(fullest) / 100,
-    resetsAt: resetsAt === undefined ? undefined : new Date(resetsAt * 1000).toISOString(),
+    resetsAt: dateAt(resetsAt)?.toISOString(),
   };
 }

@@ -1,6 +1,6 @@
 import { ReinsError } from "../../core/errors.ts";
 import type { Endpoint, EndpointRequest, Host } from "../../core/host.ts";
-import { isObject, type JsonObject, obj, objects, str } from "../../core/json.ts";
+import { isObject, type JsonObject, label, obj, objects, str } from "../../core/json.ts";
 import type { NativeCall } from "../../core/tool-table.ts";
 import { type Deferred, deferred, settlesWithin } from "../../core/waiting.ts";
 import { McpToolServer } from "../../wire/mcp-server.ts";
@@ -31,7 +31,7 @@ export function gateConfig(listing: JsonObject, { url, token }: Endpoint): JsonO
     );
   }
   return {
-    "hooks.state": { [String(hook.key)]: { trusted_hash: hook.currentHash, enabled: true } },
+    "hooks.state": { [label(hook.key)]: { trusted_hash: hook.currentHash, enabled: true } },
     [`mcp_servers.${GATE_SERVER}`]: {
       url,
       http_headers: { Authorization: `Bearer ${token}` },

@@ -3,7 +3,7 @@ import { dataUrl } from "../../core/content.ts";
 import type { DriverOptions } from "../../core/driver.ts";
 import { serverNameTaken } from "../../core/failures.ts";
 import type { Host } from "../../core/host.ts";
-import { type JsonObject, obj, objects, parseObject, str } from "../../core/json.ts";
+import { type JsonObject, label, obj, objects, parseObject, str } from "../../core/json.ts";
 import type { HttpServer, StdioServer } from "../../core/mcp.ts";
 import type { ToolOffer } from "../../core/tools.ts";
 import { Follower } from "../../files/follow.ts";
@@ -67,7 +67,7 @@ export async function callTool(
   host: Host,
   signal: AbortSignal,
 ): Promise<JsonObject> {
-  const name = tools.find(({ directName }) => directName === params.tool)?.name ?? String(params.tool);
+  const name = tools.find(({ directName }) => directName === params.tool)?.name ?? label(params.tool);
   const { content, isError } = await host.callTool(name, params.arguments, signal);
   const contentItems = content.map((part) =>
     part.type === "text" ? { type: "inputText", text: part.text } : { type: "inputImage", imageUrl: dataUrl(part) },

@@ -1,5 +1,5 @@
 import type { Host } from "../../core/host.ts";
-import { type JsonObject, objects } from "../../core/json.ts";
+import { type JsonObject, label, objects } from "../../core/json.ts";
 import { type Deferred, deferred, settlesWithin } from "../../core/waiting.ts";
 
 const CATCH_UP_MS = 2000;
@@ -28,7 +28,7 @@ export class Brake {
       await settlesWithin(this.#answerOf(agentId).promise, CATCH_UP_MS);
       this.#answers.delete(agentId);
     }
-    if (BEFORE_MODEL_CALL.test(String(hookType))) await this.#host.mayCallModel();
+    if (BEFORE_MODEL_CALL.test(label(hookType))) await this.#host.mayCallModel();
   }
 
   #answerOf(agentId: unknown): Deferred<void> {

@@ -3,7 +3,7 @@ import type { Connection, DriverOptions } from "../../core/driver.ts";
 import { messageOf, ReinsError } from "../../core/errors.ts";
 import type { EventOf } from "../../core/events.ts";
 import type { Host } from "../../core/host.ts";
-import { type JsonObject, lookUp, obj, objects, str } from "../../core/json.ts";
+import { type JsonObject, label, lookUp, obj, objects, str } from "../../core/json.ts";
 import { UNTIMED } from "../../wire/pending.ts";
 import { RpcPeer } from "../../wire/rpc.ts";
 import { Brake } from "./brake.ts";
@@ -67,7 +67,7 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
   const hello = await rpc.request("connect", {}, UNTIMED);
   // An unknown field is ignored in silence, so another protocol might drop the hook without a word.
   if (hello.protocolVersion !== PROTOCOL_VERSION) {
-    const versions = `version ${String(hello.protocolVersion)} of its protocol, and reins knows ${PROTOCOL_VERSION}`;
+    const versions = `version ${label(hello.protocolVersion)} of its protocol, and reins knows ${PROTOCOL_VERSION}`;
     throw new ReinsError(
       "start_failed",
       `Copilot CLI speaks ${versions}. Update reins, or install a version that it tests.`,

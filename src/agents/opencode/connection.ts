@@ -3,7 +3,7 @@ import { ReinsError } from "../../core/errors.ts";
 import type { EventOf } from "../../core/events.ts";
 import { imagesUnseen } from "../../core/failures.ts";
 import type { Host } from "../../core/host.ts";
-import { type JsonObject, lookUp, obj, objects, str } from "../../core/json.ts";
+import { type JsonObject, label, lookUp, obj, objects, str } from "../../core/json.ts";
 import { Calls } from "./calls.ts";
 import { Client } from "./client.ts";
 import { Decoder } from "./decoder.ts";
@@ -36,7 +36,7 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
 
   // A fork copies its history as events, so the stream is opened after it.
   const session = await openSession(client, options, standIn, host);
-  const sessionId = String(session.id);
+  const sessionId = label(session.id);
   const [health, providers, mcpServers] = await Promise.all([
     client.get("/global/health"),
     client.get("/config/providers"),

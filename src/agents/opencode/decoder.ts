@@ -1,6 +1,6 @@
 import type { Connection } from "../../core/driver.ts";
 import type { Host } from "../../core/host.ts";
-import { type JsonObject, obj, str } from "../../core/json.ts";
+import { type JsonObject, label, obj, str } from "../../core/json.ts";
 import type { ModelUsage } from "../../core/result.ts";
 import { isSpent } from "../../core/usage.ts";
 import type { Calls } from "./calls.ts";
@@ -91,8 +91,8 @@ export class Decoder {
 
   #message({ id, role, sessionID, providerID, modelID, summary }: JsonObject): void {
     if (role !== "assistant" || this.#messages.has(id)) return;
-    const [model, isSummary] = [`${providerID}/${modelID}`, summary === true];
-    const message = { messageId: String(id), sessionId: sessionID, model, isSummary };
+    const [model, isSummary] = [`${label(providerID)}/${label(modelID)}`, summary === true];
+    const message = { messageId: label(id), sessionId: sessionID, model, isSummary };
     this.#messages.set(id, { ...message, blocks: new Map(), callIds: new Set(), hasShownText: false });
     if (sessionID === this.#info.sessionId && !isSummary) this.#info.model = model;
   }
@@ -118,7 +118,7 @@ export class Decoder {
       for (const block of message.blocks.values()) this.#report(message, block);
       return this.#calls.update(part);
     }
-    if (!KNOWN_PARTS.test(String(part.type))) this.#emit({ type: "native", unrecognized: `part ${part.type}` });
+    if (!KNOWN_PARTS.test(label(part.type))) this.#emit({ type: "native", unrecognized: `part ${label(part.type)}` });
   }
 
   #block(message: Message, part: JsonObject): void {
@@ -150,7 +150,7 @@ export class Decoder {
     if (message?.hasShownText) {
       this.#emit({ type: "discarded", messageId: message.messageId, parentCallId });
       message.blocks.clear();
-      Object.assign(message, { messageId: `${id}-${retry.attempt}`, hasShownText: false });
+      Object.assign(message, { messageId: `${label(id)}-${retry.attempt}`, hasShownText: false });
     }
     this.#emit({ ...retry, parentCallId });
   }

@@ -1,5 +1,5 @@
 import type { Host, Verdict } from "../../core/host.ts";
-import { type JsonObject, obj, objects, str } from "../../core/json.ts";
+import { type JsonObject, label, obj, objects, str } from "../../core/json.ts";
 import { readQuestion } from "../../core/questions.ts";
 import type { Calls } from "./calls.ts";
 import type { Client } from "./client.ts";
@@ -55,7 +55,7 @@ export class Requests {
     if (passed !== undefined) return this.#host.approve(passed.call, context);
     // A prompt that belongs to no call is shown as a call of its own.
     const { id, sessionID, permission, metadata } = request;
-    const call = this.#calls.describe(String(id), sessionID, str(permission) ?? "unknown", obj(metadata));
+    const call = this.#calls.describe(label(id), sessionID, str(permission) ?? "unknown", obj(metadata));
     const verdict = await this.#host.approve(call, context);
     this.#host.emit({ type: "tool_result", callId: call.callId, output: "", isError: verdict.decision === "deny" });
     return verdict;

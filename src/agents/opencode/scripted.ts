@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { ScriptedAgent } from "../../core/scripted.ts";
 import { mcpToolName } from "./tools.ts";
 
@@ -10,8 +11,9 @@ const MODEL = {
 
 export const scripted: ScriptedAgent = {
   models: ["scripted/model-one", "scripted/model-two"],
-  setUp: ({ url, apiKey }) => ({
+  setUp: ({ url, home, apiKey }) => ({
     files: {
+      "no-models.json": "{}",
       ".config/opencode/config.json": JSON.stringify({
         $schema: "https://opencode.ai/config.json",
         model: scripted.models[0],
@@ -31,6 +33,8 @@ export const scripted: ScriptedAgent = {
       SCRIPTED_API_KEY: apiKey,
       OPENCODE_DISABLE_AUTOUPDATE: "1",
       OPENCODE_DISABLE_MODELS_FETCH: "1",
+      // Reading its catalogue of every provider's models takes a third of its start.
+      OPENCODE_MODELS_PATH: join(home, "no-models.json"),
       OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
       OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS: "1",
     },

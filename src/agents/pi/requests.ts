@@ -1,6 +1,6 @@
 import { messageOf } from "../../core/errors.ts";
 import type { Host } from "../../core/host.ts";
-import { type JsonObject, parseObject, str } from "../../core/json.ts";
+import { type JsonObject, label, parseObject, str } from "../../core/json.ts";
 import { absolutePath } from "../../core/tool-table.ts";
 import type { Changes } from "./changes.ts";
 import { NAMES } from "./names.ts";
@@ -25,7 +25,7 @@ export function answerRequest(frame: JsonObject, context: RequestContext): Promi
   }
   if (kind === "input" && frame.title === NAMES.tool) {
     const { name, input } = parseObject(str(frame.placeholder) ?? "") ?? {};
-    return context.host.callTool(String(name), input).then((reply) => ({ value: JSON.stringify(reply) }));
+    return context.host.callTool(label(name), input).then((reply) => ({ value: JSON.stringify(reply) }));
   }
   if (kind === "input" && frame.title === NAMES.budget) {
     return context.host.mayCallModel().then((may) => ({ value: String(may) }));

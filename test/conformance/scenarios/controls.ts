@@ -89,8 +89,7 @@ export const controls = {
     expect((await session.closed).code).toBe("session_closed");
   },
 
-  async "switches to one of the agent's own modes"(t) {
-    const session = await t.start();
+  async "switches to one of the agent's own modes"(t, session) {
     const switching = session.setMode({ native: t.particulars.nativeMode ?? "plan" });
     if (!t.can("nativeModes")) return expect((await failureOf(switching)).code).toBe("unsupported");
     await switching;

@@ -18,8 +18,7 @@ export const failures = {
     expect((await session.closed).code).toBe("auth");
   },
 
-  async "completes after a failed request and after a dropped stream, with the answer once"(t) {
-    const session = await t.start();
+  async "completes after a failed request and after a dropped stream, with the answer once"(t, session) {
     const failed = await t.turn(session, [{ error: { status: 500 }, times: 1 }, { text: "Second try." }]);
     expect(failed.result.messages).toEqual(["Second try."]);
     if (t.can("retryEvents")) expect(failed.of("retry")).toMatchObject([{ attempt: 1, code: "provider_error" }]);

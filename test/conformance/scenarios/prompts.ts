@@ -39,8 +39,7 @@ export const prompts = {
     expect((await t.turn(session, [{ text: "Plain again." }])).result).not.toHaveProperty("output");
   },
 
-  async "shows the model images, and takes steering during a turn"(t) {
-    const session = await t.start();
+  async "shows the model images, and takes steering during a turn"(t, session) {
     writeFileSync(join(t.outside, "shot.png"), png(200));
     const prompt = [
       { type: "text", text: "/compare these" },

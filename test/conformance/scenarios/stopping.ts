@@ -25,8 +25,7 @@ export const stopping = {
     expect(isAlive(stranger)).toBe(true);
   },
 
-  async "keeps turns in step through every way of stopping one"(t) {
-    const session = await t.start();
+  async "keeps turns in step through every way of stopping one"(t, session) {
     const answers = async (text) => expect((await t.turn(session, [{ text }])).result.messages).toEqual([text]);
 
     // The first sign that the turn is under way.

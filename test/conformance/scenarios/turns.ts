@@ -7,8 +7,7 @@ const REPORTED = { inputTokens: 1000, cachedInputTokens: 400, outputTokens: 100 
 const UNKNOWN_ID = "0b6f6c1e-52d4-4c0a-9a57-3f1d2e8c7b90";
 
 export const turns = {
-  async "streams text and thinking, and ends with one result"(t) {
-    const session = await t.start();
+  async "streams text and thinking, and ends with one result"(t, session) {
     const answer = "Grüße, 世界 🙂 one\u2028two three four.";
     const { events, of, result } = await t.turn(
       session,
@@ -79,9 +78,8 @@ export const turns = {
     }
   },
 
-  async "reports shell calls, reads and file changes under common names"(t) {
+  async "reports shell calls, reads and file changes under common names"(t, session) {
     t.write({ "old.txt": "alpha\nbeta\n" });
-    const session = await t.start();
     const { events, of, result } = await t.turn(session, [
       { text: "Looking.", shell: "echo made > made.txt; echo printed" },
       { shell: "echo broke; exit 3" },
@@ -125,8 +123,7 @@ export const turns = {
     expect(result.usage).toMatchObject({ inputTokens: 600, outputTokens: 60 });
   },
 
-  async "includes a subagent's calls and usage, but not its text"(t) {
-    const session = await t.start();
+  async "includes a subagent's calls and usage, but not its text"(t, session) {
     const steps = [
       { shell: "touch by-subagent", usage: SPENT },
       { text: "Subagent's words.", usage: SPENT },
@@ -146,8 +143,7 @@ export const turns = {
     expect(result.usage.inputTokens).toBe(t.can("subagentUsage") ? 2200 : 200);
   },
 
-  async "ends a turn only when its background subagent has finished"(t) {
-    const session = await t.start();
+  async "ends a turn only when its background subagent has finished"(t, session) {
     const steps = [{ shell: "sleep 1; touch late" }, { text: "Subagent's words." }];
     const start = t.able("subagents")
       ? { subagent: { prompt: "Do the slow job.", steps, background: true } }

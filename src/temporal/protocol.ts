@@ -1,0 +1,45 @@
+// What the client, the workflow and the activity say to each other. All of it enters Temporal's history.
+import type { JobFailure } from "../batch/api.ts";
+import type { Outcome, Task } from "../batch/job.ts";
+
+export const WORKFLOW = "reinsBatchPage";
+export const SIGNALS = { go: "go", spent: "spent" } as const;
+
+/** A batch is a chain of workflows, each with as many jobs as fit well inside the limits on a payload and a history. */
+export interface Page {
+  batch: string;
+  jobs: (Task & { sessionId?: string | undefined })[];
+  concurrency: number;
+  /** What was left of the cap when the chain began. */
+  capUsd?: number | undefined;
+  /** The workflow that goes on after this one. */
+  next?: string | undefined;
+}
+
+/** What one page hands to the next. */
+export interface Baton {
+  spentUsd: number;
+  stoppedBy?: JobFailure | undefined;
+}
+
+export interface JobInput extends Pick<Page, "batch" | "capUsd"> {
+  job: Page["jobs"][number];
+  leftUsd?: number | undefined;
+}
+
+/** An activity's heartbeat, which its next attempt also gets. */
+export interface Pulse {
+  /** Of all its attempts. */
+  costUsd: number;
+  sessionId?: string | undefined;
+  activity?: string | undefined;
+}
+
+export interface JobOutput extends Pulse {
+  outcome: Outcome;
+  stopsBatch: boolean;
+}
+
+export interface Activities {
+  runReinsJob(input: JobInput): Promise<JobOutput>;
+}

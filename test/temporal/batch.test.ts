@@ -1,0 +1,181 @@
+// These run against a real server, which they start themselves.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Client, Connection } from "@temporalio/client";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { findTemporal } from "../../scripts/temporal.mjs";
+import { runBatch } from "../../src/temporal/index.ts";
+import { listenOnLoopback } from "../../src/wire/loopback.ts";
+import { journalOf, jsonLines, numbered, repository } from "../support/batch.ts";
+import { git, isAlive, realAgent, scratch, until } from "../support/bench.ts";
+import { reins } from "../support/cli.ts";
+import { FAMILY_SCRIPT, familyPids } from "../support/processes.ts";
+
+const DONE = { text: "Done." };
+const SECRET = "worker-only-0123456789";
+let address;
+let client;
+let stop;
+
+beforeAll(async () => {
+  const free = await listenOnLoopback(async () => {});
+  await free.close();
+  address = new URL(free.url).host;
+  const HOME = mkdtempSync(join(tmpdir(), "temporal-"));
+  const args = ["server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", new URL(free.url).port];
+  const server = spawn(findTemporal(), args, { env: { HOME }, stdio: "ignore" });
+  stop = async () => {
+    server.kill("SIGKILL");
+    await once(server, "exit");
+    rmSync(HOME, { recursive: true });
+  };
+  client = new Client({ connection: Connection.lazy({ address }) });
+  await vi.waitFor(() => client.workflowService.describeNamespace({ namespace: "default" }), {
+    timeout: 100_000,
+    interval: 250,
+  });
+});
+afterAll(async () => {
+  await client.connection.close();
+  await stop();
+});
+
+async function startWorker(taskQueue, env) {
+  const cwd = scratch();
+  const worker = reins(["worker", "--temporal", address, "--task-queue", taskQueue, "-j", "2"], { cwd, env });
+  await until(() => worker.seen.stderr.includes("Serving") || worker.child.exitCode !== null);
+  expect(worker.seen.stderr).toContain("Serving");
+  return { ...worker, cwd };
+}
+
+/** Every payload in the histories of a task queue's workflows. */
+async function histories(taskQueue) {
+  const texts = [];
+  for await (const { workflowId } of client.workflow.list({ query: `TaskQueue = "${taskQueue}"` })) {
+    const history = await client.workflow.getHandle(workflowId).fetchHistory();
+    texts.push(
+      JSON.stringify(history, (key, value) => (key === "data" ? Buffer.from(value, "base64").toString() : value)),
+    );
+  }
+  return texts;
+}
+
+test("two workers run a real CLI, one is killed mid-job and so is the client, and every branch arrives", async () => {
+  const agents = [await realAgent("codex"), await realAgent("codex")];
+  agents[0].model.play([{ text: "Half", fault: "hang", times: "forever" }]);
+  agents[1].model.play(Array.from({ length: 100 }, () => [{ shell: "echo $SOME_TOKEN >> work.txt" }, DONE]).flat());
+  const workerOn = (t) => startWorker("real", { ...t.options().env, SOME_TOKEN: SECRET });
+  const doomed = await workerOn(agents[0]);
+  const repo = repository();
+  const cwd = scratch({
+    "jobs.jsonl": numbered(6, { repo: `file://${repo}` })
+      .map((job) => JSON.stringify(job))
+      .join("\n"),
+  });
+  const flags = [
+    "-a",
+    "codex",
+    "--prompt",
+    "Do {id}.",
+    "--skip-permissions",
+    "--verify",
+    "cat work.txt",
+    "--verify-retries",
+    "30",
+    "--json",
+  ];
+  const start = () =>
+    reins(["batch", "jobs.jsonl", ...flags, "--temporal", address, "--task-queue", "real", "--state", "state"], {
+      cwd,
+      env: {},
+    });
+  const first = start();
+  await until(() => agents[0].model.requests.length === 2);
+  await workerOn(agents[1]);
+  doomed.child.kill("SIGKILL");
+  await until(() => first.seen.stdout.includes("\n"));
+  first.child.kill("SIGKILL");
+  await first.done;
+
+  const { code, stdout, stderr } = await start().done;
+  expect(code, stdout + stderr).toBe(0);
+  const jobs = jsonLines(stdout);
+  expect([jobs.length, journalOf(join(cwd, "state")).filter(({ type }) => type === "end").length]).toEqual([6, 6]);
+  for (const { branch, diff, costUsd } of jobs)
+    expect([git(repo, "show", `${branch}:work.txt`), diff, costUsd > 0]).toEqual([
+      expect.any(String),
+      expect.stringContaining("work.txt"),
+      true,
+    ]);
+  const [history, ...others] = await histories("real");
+  expect([history.includes("Do job5."), /worker-only|scripted-model-api-key/.test(history), others]).toEqual([
+    true,
+    false,
+    [],
+  ]);
+});
+
+test("retries, the cap, a bad key, cancellation and a chain of pages", async () => {
+  const folder = scratch({ "family.sh": FAMILY_SCRIPT });
+  const script = join(folder, "script.json");
+  const play = (steps) => writeFileSync(script, JSON.stringify({ formatVersion: 1, steps }));
+  const worker = await startWorker("fake", {
+    PATH: process.env.PATH,
+    REINS_SCRIPT: script,
+    TEMPORAL_NAMESPACE: "default",
+  });
+  const options = (more) => ({
+    temporal: { address, taskQueue: "fake" },
+    agent: "fake",
+    prompt: "Do {id}.",
+    permissions: { mode: "allow-all" },
+    state: scratch(),
+    ...more,
+  });
+
+  play([{ shell: "echo $TEMPORAL_NAMESPACE" }, { error: { status: 429, retryAfterMs: 6000 } }]);
+  const onProgress = ({ activity }) => activity?.startsWith("waiting to retry") && play([DONE]);
+  expect(await runBatch(numbered(1), options({ onProgress }))).toMatchObject({ completed: 1, costUsd: 0.0004 });
+
+  const capped = options({ maxCostUsd: 0.0005, concurrency: 1 });
+  expect(await runBatch(numbered(5), capped)).toMatchObject({
+    completed: 2,
+    failed: 0,
+    costUsd: 0.0006,
+    stoppedBy: { code: "budget_exceeded" },
+  });
+  expect((await runBatch(numbered(5), { ...capped, maxCostUsd: 1 })).completed).toBe(5);
+
+  // These fill three pages by their size.
+  const large = numbered(5, { prompt: "x".repeat(150_000) });
+  expect(await runBatch(large, options({ verify: 'test -z "$TEMPORAL_NAMESPACE"' }))).toMatchObject({ completed: 5 });
+  play([{ error: { status: 401 } }]);
+  const refused = await runBatch(large, options({ concurrency: 1 }));
+  expect([refused.stoppedBy.code, ...Array.from(refused.jobs(), ({ attempts }) => attempts.length)]).toEqual([
+    "auth",
+    1,
+    0,
+    0,
+    0,
+    0,
+  ]);
+
+  play([{ shell: `cd '${folder}' && ./family.sh` }]);
+  const abort = new AbortController();
+  const cancelling = runBatch(large, options({ concurrency: 1, signal: abort.signal }));
+  const pids = await familyPids(folder);
+  abort.abort();
+  const cancelled = await cancelling;
+  expect([cancelled.stoppedBy.code, [...cancelled.jobs()][0].status, pids.filter(isAlive)]).toEqual([
+    "aborted",
+    "interrupted",
+    [],
+  ]);
+  await until(async () => (await client.workflow.count('ExecutionStatus = "Running"')).count === 0);
+
+  worker.child.kill("SIGTERM");
+  expect((await worker.done).code).toBe(0);
+});
