@@ -44,13 +44,17 @@ export async function loadAgent(
   nameOrPath: string,
   { cwd }: { cwd?: string | undefined } = {},
 ): Promise<AgentDefinition> {
-  const [{ locate, readDefinition }, { sessionOptions, variablesOf }, { ownPermissions }, { agentOf }] =
-    await Promise.all([
-      import("./definitions/find.ts"),
-      import("./definitions/options.ts"),
-      import("./definitions/permissions.ts"),
-      import("./definitions/claudestream.ts"),
-    ]);
+  const [
+    { locate, readDefinition },
+    { agentOf, sessionOptions, variablesOf },
+    { ownPermissions },
+    { definitionFlags },
+  ] = await Promise.all([
+    import("./definitions/find.ts"),
+    import("./definitions/options.ts"),
+    import("./definitions/permissions.ts"),
+    import("./agents/claude/definition-flags.ts"),
+  ]);
   const path = locate(nameOrPath, cwd ?? ".");
   const definition = readDefinition(path, agentNames);
   const { name, version, description, model, tools = [] } = definition;
@@ -66,7 +70,8 @@ export async function loadAgent(
     tools: tools.map((tool) => tool.name),
     permissions: ownPermissions(definition),
     output: definition.output_schema,
-    options: (given) => sessionOptions(definition, path, { ...given, cwd: given?.cwd ?? cwd }) as SessionOptions,
+    options: (given) =>
+      sessionOptions(definition, path, { ...given, cwd: given?.cwd ?? cwd }, definitionFlags) as SessionOptions,
   };
 }
 

@@ -10,7 +10,11 @@ permissions:
 
 jobs:
   check:
-    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
@@ -21,4 +25,5 @@ jobs:
           node-version: 20
           cache: npm
           cache-dependency-path: "**/package-lock.json"
+      - uses: temporalio/setup-temporal@v0
       - run: bash .ci/run

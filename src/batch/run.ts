@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { messageOf, ReinsError } from "../core/errors.ts";
+import { dollars } from "../core/figures.ts";
 import { compact } from "../core/json.ts";
 import { invalidFile } from "../files/read-text.ts";
 import type { Batch, BatchEvent, JobFailure, PlannedJob } from "./api.ts";
@@ -134,7 +135,7 @@ export class Run {
   /** Stops the batch if its cap has been reached, and says whether it has. */
   stopAtCap(): boolean {
     if ((this.leftUsd ?? 1) > 0) return false;
-    const message = `The batch has cost $${this.ledger.totals.costUsd.toFixed(4)}, and its cap is $${this.plan.options.maxCostUsd}. To go on, raise "maxCostUsd".`;
+    const message = `The batch has cost ${dollars(this.ledger.totals.costUsd)}, and its cap is $${this.plan.options.maxCostUsd}. To go on, raise "maxCostUsd".`;
     this.stop({ code: "budget_exceeded", message, retryable: false });
     return true;
   }

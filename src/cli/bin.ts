@@ -1,4 +1,7 @@
 #!/usr/bin/env node
-import { main } from "./program.ts";
+import { version } from "../core/version.ts";
 
-process.exitCode = await main(process.argv.slice(2));
+const args = process.argv.slice(2);
+// Tools ask this often, and it needs none of the commands.
+if (args.length === 1 && args[0] === "--version") process.stdout.write(`${version}\n`);
+else process.exitCode = await (await import("./program.ts")).main(args);

@@ -1,3 +1,4 @@
+import { duration } from "../core/figures.ts";
 import {
   type AgentInstallation,
   type AgentName,
@@ -52,7 +53,7 @@ export function health(flags: AgentFlags & { timeout?: number }): Promise<number
     const { out, err } = outputs;
     const agent = await chooseAgent(flags, Person.at(outputs));
     const outcome = await checkHealth({ ...agentOptions(agent, flags), timeoutMs: flags.timeout });
-    const time = `${(outcome.durationMs / 1000).toFixed(1)} s`;
+    const time = duration(outcome.durationMs);
     if (flags.json) out.json(outcome);
     else
       out.line(

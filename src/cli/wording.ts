@@ -1,4 +1,5 @@
 import { isAbsolute, relative } from "node:path";
+import { dollars, duration } from "../core/figures.ts";
 import type { AgentEvent, Failure, ToolInput, TurnResult } from "../index.ts";
 import type { Output } from "./output.ts";
 
@@ -73,10 +74,10 @@ export function footer({ durationMs, usage, sessionId, model }: TurnResult): str
   const count = (tokens: number | undefined): string => tokens?.toLocaleString("en-US") ?? "?";
   const cached = usage.cachedInputTokens ? ` (${count(usage.cachedInputTokens)} cached)` : "";
   const parts = [
-    `${(durationMs / 1000).toFixed(1)} s`,
+    duration(durationMs),
     model,
     usage.inputTokens !== undefined && `${count(usage.inputTokens)} in${cached}, ${count(usage.outputTokens)} out`,
-    usage.costUsd !== undefined && `${usage.costSource === "estimated" ? "about " : ""}$${usage.costUsd.toFixed(4)}`,
+    usage.costUsd !== undefined && `${usage.costSource === "estimated" ? "about " : ""}${dollars(usage.costUsd)}`,
     `session ${sessionId}`,
   ];
   return parts.filter(Boolean).join(" · ");

@@ -57,6 +57,11 @@ export interface ModelInfo {
   displayName?: string | undefined;
 }
 
+/** How a turn that did not fail came to its end. */
+export type Finish = "completed" | "interrupted";
+
+export type Ending = Finish | ReinsError;
+
 /** A live agent. The host calls `prompt` for one turn at a time. */
 export interface Connection {
   /** Read afresh for every result, so a driver keeps it current. */
@@ -69,7 +74,7 @@ export interface Connection {
    * Runs one turn, and settles when the agent and its subagents have finished it. `completed` needs
    * positive evidence from the protocol. A failure rejects. It need not settle if the agent dies.
    */
-  prompt(prompt: Prompt): Promise<"completed" | "interrupted">;
+  prompt(prompt: Prompt): Promise<Finish>;
   /** Makes the running `prompt` settle, and stops the command that it runs. May come right after `prompt`. */
   interrupt(): Promise<void>;
   /**

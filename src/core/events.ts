@@ -102,3 +102,5 @@ export type AgentEvent = {
 );
 
 export type EventOf<Type extends AgentEvent["type"]> = Extract<AgentEvent, { type: Type }>;
+
+export type ServerState = EventOf<"session_started">["mcpServers"][number];

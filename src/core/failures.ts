@@ -18,7 +18,8 @@ const CURES: Partial<Record<ErrorCode, string>> = {
 };
 
 // Providers report an empty account as 400, 402 or 429, so only the wording tells.
-const NO_CREDIT = /credit balance|insufficient[_ ](quota|credits|funds)|payment required/i;
+const NO_CREDIT =
+  /credit balance|insufficient[_ ](quota|credits|funds|balance)|payment required|no payment method|out of credits|spend(ing)? cap|To use Codex with your ChatGPT plan/i;
 const BAD_KEY = /(invalid|incorrect|missing) (x-)?api[_ -]?key|api[_ ]key not valid/i;
 
 /** The common code for a failed model request. */
@@ -41,6 +42,16 @@ export function providerError(failure: ProviderFailure): ReinsError {
     retryable: passing || code === "rate_limited",
     retryAt,
   });
+}
+
+/** The error for a reply that the provider cut at the model's limit of output. Agents may take it for an answer. */
+export function replyTruncated(): ReinsError {
+  return new ReinsError("turn_failed", "The model's reply was cut at its limit of tokens. Ask for less at a time.");
+}
+
+/** The error for a reply that the model or the provider's filter refused. Asking again would not help. */
+export function replyRefused(): ReinsError {
+  return new ReinsError("provider_error", "The model or its provider refused to answer. Change the prompt.");
 }
 
 /** The error for a prompt with images, to a model that would get a note in their place. */

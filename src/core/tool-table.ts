@@ -33,6 +33,8 @@ export interface ToolSpec {
   patch?: string;
 }
 
+export const HARMLESS: ToolSpec = { harmless: true };
+
 /** An agent's built-in tools, by native name. */
 export type ToolTable = Readonly<Record<string, ToolSpec>>;
 

@@ -10,7 +10,6 @@ import { fillTemplate, variablesIn } from "../core/template.ts";
 import type { Tool } from "../core/tools.ts";
 import { refuse, sessionProblems } from "../session/check-options.ts";
 import type { AnyOptions } from "../session/plan.ts";
-import { agentOf, isSameProgram, ownFlags } from "./claudestream.ts";
 import type { Definition } from "./format.ts";
 import { combine, ownPermissions } from "./permissions.ts";
 import { partsNeedingTrust, serversOf, strictHooks } from "./servers.ts";
@@ -26,11 +25,22 @@ export function variablesOf({ prompt_template = "", append_prompt_template = "" 
   return variablesIn(`${prompt_template}\n${append_prompt_template}`);
 }
 
+/** Version 2 has no key for it, and is the format of a tool for one agent. */
+export function agentOf({ agent, format_version }: Definition): string | undefined {
+  return format_version === 2 ? "claude" : agent;
+}
+
+/** Whether two names are ways of running one program, which has the same models either way. */
+function isSameProgram(a: string, b: string): boolean {
+  return a.split("-")[0] === b.split("-")[0];
+}
+
 /** The options for a session of a definition, with the caller's laid over them. */
 export function sessionOptions(
   definition: Definition,
   path: string,
   { variables = {}, handlers = {}, ...rest }: Given,
+  ownFlags: (definition: Definition, agent: string, given: Given) => Pick<Given, "native" | "args"> | undefined,
 ): AnyOptions {
   const given = compact(rest);
   const { tools = [], prompt_template: system, append_prompt_template: appended } = definition;

@@ -20,16 +20,22 @@ export class Follower {
     return this;
   }
 
-  /** Hands over the new lines, or the first megabytes of them. A file that does not exist yet has none. */
-  read(): void {
-    const length = Math.min(this.#size() - this.#offset, MOST_BYTES_A_READ);
-    if (length <= 0) return;
+  /**
+   * Hands over the new lines, or the first megabytes of them, and says whether more is waiting. A file that does not
+   * exist yet has none, and one that has shrunk is read again from the top.
+   */
+  read(): boolean {
+    const size = this.#size();
+    if (size < this.#offset) this.#offset = 0;
+    const length = Math.min(size - this.#offset, MOST_BYTES_A_READ);
+    if (length === 0) return false;
     const buffer = Buffer.allocUnsafe(length);
     const file = openSync(this.#path, "r");
     try {
       const count = readSync(file, buffer, 0, length, this.#offset);
       this.#offset += count;
       this.#splitter.push(buffer.subarray(0, count));
+      return this.#offset < size;
     } finally {
       closeSync(file);
     }

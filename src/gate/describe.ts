@@ -2,6 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
 import { unifiedDiff } from "../core/diff.ts";
 import type { Edit } from "../core/patch.ts";
+import { shellWord } from "../core/shell-word.ts";
 import type { ToolCall } from "../core/tool-table.ts";
 import { followLinks } from "../files/links.ts";
 import { isInside } from "./paths.ts";
@@ -87,9 +88,7 @@ function commandPatterns(call: ToolCall, policy: Policy): (string | undefined)[]
       WITH_SUBCOMMANDS.test(words[start]?.value ?? "") && /^[a-z][a-z:-]*$/.test(words[start + 1]?.value ?? "");
     const kept = hasSubcommand ? words.slice(0, start + 2) : words;
     if (!kept.every((word) => isLiteral(word) && !word.value.includes("*"))) return undefined;
-    const quoted = kept.map(({ value }) =>
-      /^[\w@%+=:,./-]+$/.test(value) ? value : `'${value.replaceAll("'", "'\\''")}'`,
-    );
+    const quoted = kept.map(({ value }) => shellWord(value));
     return quoted.join(" ") + (hasSubcommand ? " *" : "");
   });
 }

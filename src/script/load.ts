@@ -40,6 +40,7 @@ const steps: z.ZodType = z.array(
     }),
     headers: z.record(name, z.string()),
     refusal: z.boolean(),
+    truncated: z.boolean(),
     delayMs: count,
     fault: oneOf(["drop", "hang", "crash"]),
     times: z.union([z.number().int().positive(), z.literal("forever")]),

@@ -31,8 +31,10 @@ export interface ScriptStep extends ScriptCalls {
     | undefined;
   /** Fails the request with this HTTP status. `retryAfterMs` says when a limit resets. */
   error?: { status: number; message?: string | undefined; retryAfterMs?: number | undefined } | undefined;
-  /** Ends the reply as a refusal by the provider's safety check. Only Anthropic's API has this. */
+  /** Ends the reply as a refusal by the provider's safety check. */
   refusal?: boolean | undefined;
+  /** Ends the reply as cut at the model's limit of output. */
+  truncated?: boolean | undefined;
   /** More response headers, such as `retry-after`. */
   headers?: Record<string, string> | undefined;
   /** A pause before each piece of the stream. */

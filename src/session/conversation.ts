@@ -1,4 +1,4 @@
-import type { Connection, Prompt } from "../core/driver.ts";
+import type { Connection, Finish, Prompt } from "../core/driver.ts";
 import { ReinsError } from "../core/errors.ts";
 import { unlessAborted } from "../core/waiting.ts";
 import { outputRequest, readOutput, repairRequest } from "../tools/output.ts";
@@ -21,7 +21,7 @@ export interface ConversationParts {
 /** All that one turn says to the agent: the prompt, what steers it, the hooks' feedback, and requests to repair the output. */
 export class Conversation {
   /** The prompt that the agent is working on. */
-  prompted: Promise<"completed" | "interrupted"> | undefined;
+  prompted: Promise<Finish> | undefined;
   /** The checked value, once there is one. */
   output: unknown;
   /** Nothing more will be said. */
@@ -44,7 +44,7 @@ export class Conversation {
     return this.#unlessStopped(this.#parts.connection.ready?.() ?? Promise.resolve());
   }
 
-  async run(): Promise<"completed" | "interrupted"> {
+  async run(): Promise<Finish> {
     const { runtime, stopping } = this.#parts;
     const { text, images, checker, options } = this.#request;
     const problem = options.expand ? gap(runtime.plan.driver, "expand") : undefined;
@@ -98,7 +98,7 @@ export class Conversation {
     return checked.text;
   }
 
-  async #say(texts: string[], rest: Pick<Prompt, "images" | "expand">): Promise<"completed" | "interrupted"> {
+  async #say(texts: string[], rest: Pick<Prompt, "images" | "expand">): Promise<Finish> {
     const { runtime, connection, stopping } = this.#parts;
     if (!runtime.spending.mayGoOn()) throw runtime.spending.stopped;
     const text = [...texts, ...this.#unsaid.splice(0)].join("\n\n");

@@ -26,7 +26,8 @@ export class Tally {
       case "thinking":
         this.#previews[event.type].delete(event.messageId);
         if (event.type === "thinking" || event.parentCallId !== undefined || event.text.trim() === "") return;
-        return void this.#messages.set(event.messageId, [...(this.#messages.get(event.messageId) ?? []), event.text]);
+        if (!this.#messages.get(event.messageId)?.push(event.text)) this.#messages.set(event.messageId, [event.text]);
+        return;
       case "discarded":
         for (const map of [this.#previews.text, this.#previews.thinking, this.#messages]) map.delete(event.messageId);
         return;

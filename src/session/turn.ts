@@ -1,4 +1,4 @@
-import type { Connection } from "../core/driver.ts";
+import type { Connection, Ending } from "../core/driver.ts";
 import { asReinsError, ReinsError, toFailure } from "../core/errors.ts";
 import type { AgentEvent, EventOf } from "../core/events.ts";
 import { providerError } from "../core/failures.ts";
@@ -21,8 +21,6 @@ const STOP_GRACE_MS = 5000;
 /** One refused request can be a token that needs refreshing. Agents go on retrying a bad key for minutes. */
 const MOST_AUTH_RETRIES = 2;
 const CLOSES_SESSION = new Set(["auth", "agent_crashed"]);
-
-type Ending = "completed" | "interrupted" | ReinsError;
 
 export interface TurnContext {
   runtime: Runtime;

@@ -27,7 +27,9 @@ const unlessGone = (request: Promise<unknown>): Promise<unknown> =>
 export async function runRemotely(run: Run, settings: Settings): Promise<void> {
   const { ledger, plan } = run;
   const { namespace } = settings;
-  const connection = await Connection.connect(settings.connection).catch((error: unknown) =>
+  // A page of history can pass gRPC's 4 MB, and the SDK's own higher limit does not take effect (seen in 1.28).
+  const channelArgs = { "grpc.max_receive_message_length": 2 ** 27 };
+  const connection = await Connection.connect({ ...settings.connection, channelArgs }).catch((error: unknown) =>
     Promise.reject(unreachable(settings, error)),
   );
   const client = new Client({ connection, namespace });

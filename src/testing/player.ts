@@ -72,7 +72,7 @@ function reply(request: ModelRequest, step: ScriptStep, calls: ModelCalls[]): Re
     model: request.model,
     thinking: step.thinking,
     text: step.text,
-    refusal: step.refusal ?? false,
+    cut: step.refusal ? "refusal" : step.truncated ? "length" : undefined,
     calls: calls.map((call, index) => ({ ...call, id: `${id}${index}` })),
     usage: tokensOf(step),
   };

@@ -1,4 +1,5 @@
 import type { Host } from "../core/host.ts";
+import { label } from "../core/json.ts";
 import type { HttpServer } from "../core/mcp.ts";
 import type { ToolOffer } from "../core/tools.ts";
 import { McpToolServer } from "../wire/mcp-server.ts";
@@ -13,7 +14,7 @@ export function toolServers(tools: readonly ToolOffer[], host: Host, extra = {})
       list: own.map(({ name, description, inputSchema }) => ({ name, description, inputSchema, ...extra })),
       call(params, signal) {
         const tool = own.find(({ name }) => name === params.name);
-        if (tool === undefined) throw new RequestError(`Unknown tool: ${String(params.name)}`, INVALID_PARAMS);
+        if (tool === undefined) throw new RequestError(`Unknown tool: ${label(params.name)}`, INVALID_PARAMS);
         return host.callTool(tool.name, params.arguments, signal);
       },
     });

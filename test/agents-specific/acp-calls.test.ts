@@ -19,3 +19,9 @@ test.each([
   const { nativeTool, tool = nativeTool } = describeByKind({ callId: "1", fields: { kind, title }, firstTitle }, TOOLS);
   expect(tool).toBe(name);
 });
+
+test("a call's title is never taken for its command", () => {
+  const commandOf = (rawInput) =>
+    describeByKind({ callId: "1", fields: { kind: "execute", title: "ls", rawInput } }, []).nativeInput.command;
+  expect([commandOf({ command: ["sh", "-c", "ls; touch x"] }), commandOf({})]).toEqual(["sh -c 'ls; touch x'", ""]);
+});

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { Decoder } from "../../src/agents/claude/decoder.ts";
 import { rateLimitEvent } from "../../src/agents/claude/failures.ts";
 import { UsageMeter } from "../../src/agents/claude/usage.ts";
 
@@ -29,4 +30,12 @@ test("tokens that streamed under another name for the model are not counted agai
   const meter = new UsageMeter(false);
   meter.call("provider-name", { inputTokens: 80 });
   expect(meter.result(totals(100, 1), "m")).toMatchObject([{ usage: { inputTokens: 20, costUsd: 1 } }]);
+});
+
+test("a message that a later one supersedes is withdrawn", () => {
+  const events = [];
+  const decoder = new Decoder({}, false, (event) => events.push(event));
+  decoder.decode({ type: "assistant", uuid: "a", message: { id: "first" } });
+  decoder.decode({ type: "assistant", uuid: "b", message: { id: "second" }, supersedes: ["a", "unknown"] });
+  expect(events).toEqual([{ type: "discarded", messageId: "first" }]);
 });

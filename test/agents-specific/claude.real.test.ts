@@ -19,6 +19,40 @@ test("the user's own hooks fire once and show as events, and their deny rules st
   expect([t.has("made"), result.denials]).toMatchObject([false, [{ by: "agent" }]]);
 });
 
+test.each(["claude", "claude-terminal"])("on %s, a turn that the user's own hook stops has failed", async (agent) => {
+  const t = await realAgent(agent);
+  const when = (word, then) => [{ hooks: [{ type: "command", command: `! grep -q ${word} || ${then}` }] }];
+  const halt = `echo '{"continue":false}'`;
+  const hooks = {
+    UserPromptSubmit: when("forbidden", "exit 2"),
+    PostToolUse: when("ls", halt),
+    Stop: when("Done", halt),
+  };
+  const session = await t.start({ native: { settings: { hooks } } });
+  expect((await t.attempt(session, [DONE], "Something forbidden.")).error?.code).toBe("turn_failed");
+  expect((await t.attempt(session, [{ text: "Let me look.", shell: "ls" }, DONE])).error?.code).toBe("turn_failed");
+  await t.turn(session, [DONE]);
+  await t.turn(session, [DONE], "/compact", { expand: true });
+});
+
+test("a reply that is refused half way is withdrawn, and one that is continued after a cut is one message", async () => {
+  const t = await realAgent("claude");
+  const session = await t.start({ model: "claude-opus-5-6" });
+  const messages = async (step) => (await t.turn(session, [{ text: "Half", ...step }, DONE])).result.messages;
+  expect(await messages({ refusal: true })).toEqual(["Done."]);
+  expect(await messages({ truncated: true })).toEqual(["Half\n\nDone."]);
+});
+
+test("under read-only, a subagent of the user's own cannot make a worktree", async () => {
+  const t = await realAgent("claude");
+  writeFiles(t.home, {
+    ".claude/agents/apart.md": "---\nname: apart\ndescription: d\nisolation: worktree\n---\nGo.\n",
+  });
+  const tool = { name: "Agent", input: { description: "x", prompt: "Look.", subagent_type: "apart" } };
+  const { result } = await t.turn(await t.start({ permissions: { mode: "read-only" } }), [{ tool }, DONE]);
+  expect([result.denials, t.has(".claude")]).toMatchObject([[{ tool: "subagent", by: "mode" }], false]);
+});
+
 test("a project's settings cannot switch the gate off", async () => {
   const t = await realAgent("claude");
   t.write({

@@ -155,3 +155,11 @@ test("a slow MCP server is waited for, and one is never merged with the user's o
   expect(of("tool_result")).toMatchObject([{ output: "echo: hi" }]);
   expect(frames.join()).not.toContain("users-own-key");
 });
+
+test("in plan mode, the plan is the answer", async () => {
+  const t = await realAgent("codex");
+  const session = await t.start();
+  await session.setMode({ native: "plan" });
+  const { result } = await t.turn(session, [{ text: "<proposed_plan>\n1. Do it\n</proposed_plan>" }]);
+  expect(result.text.trim()).toBe("1. Do it");
+});

@@ -129,3 +129,9 @@ test("steering that an interrupt overtakes reaches no later turn", async () => {
     expect((await t.turn(session, [{ text: "Next." }])).result.messages).toEqual(["Next."]);
   }
 });
+
+test("a reply that it continues after a cut is one message", async () => {
+  const t = await realAgent("copilot");
+  const { result } = await t.turn(await t.start(), [{ text: "First half, ", truncated: true }, { text: "and more." }]);
+  expect(result.messages).toEqual(["First half, and more."]);
+});

@@ -1,21 +1,16 @@
-import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { generatedDocs } from "../../scripts/capability-table.mjs";
 import { root } from "../../scripts/commands.mjs";
+import { generatedDocs } from "../../scripts/generate-docs.mjs";
 import { GIT_READERS, READERS } from "../../src/gate/reading-commands.ts";
 import { agentNames } from "../../src/index.ts";
 import { startScriptedModel } from "../../src/testing/index.ts";
+import { repository } from "../support/batch.ts";
 import { scratch } from "../support/bench.ts";
 import { commandFolder, launch } from "../support/cli.ts";
+import { blocks, PAGES, page } from "../support/docs.ts";
 import { png } from "../support/images.ts";
-
-const PAGES = ["README.md", ...readdirSync(join(root, "docs")).map((name) => `docs/${name}`)];
-const page = (name) => readFileSync(join(root, name), "utf8");
-const blocks = (language) =>
-  PAGES.flatMap((name) =>
-    [...page(name).matchAll(new RegExp(`^\`\`\`${language}\\n([\\s\\S]*?)^\`\`\``, "gm"))].map((match) => match[1]),
-  );
 
 const ANSWER = [{ text: '{"verdict":"pass","findings":[]}', times: "forever" }];
 
@@ -30,10 +25,13 @@ function exampleFolder(files) {
     ".reins/agents/review.agent.toml": blocks("toml")[0],
     "script.json": blocks("json").find((text) => text.includes("steps")),
     "README.md": "",
+    "repos.csv": blocks("csv")[0],
     "docs-server.mjs": page("test/fixtures/probe-server.mjs"),
     ".mcp.json": { mcpServers: { docs: { command: "node", args: ["docs-server.mjs"] } } },
   });
   writeFileSync(join(folder, "page.png"), png(1));
+  const repo = repository({ "package.json": { scripts: { test: "true" } } });
+  for (const name of ["api", "web"]) cpSync(repo, join(folder, "repos", name), { recursive: true });
   return folder;
 }
 
@@ -45,9 +43,29 @@ async function everyAgent(model) {
 
 test("the generated tables are current", async () => {
   for (const [path, text] of await generatedDocs()) {
-    expect(text).toContain("| `codex` |");
-    expect(readFileSync(path, "utf8"), "run: node scripts/capability-table.mjs").toBe(text);
+    expect(text).toMatch(/\| `codex` \||--max-cost <usd>/);
+    expect(readFileSync(path, "utf8"), "run: node scripts/generate-docs.mjs").toBe(text);
   }
+});
+
+test("every link in the docs leads to a file, and to a heading in it", () => {
+  const anchorsIn = (name) =>
+    page(name)
+      .match(/(?<=^#+ ).*/gm)
+      .map((title) =>
+        title
+          .toLowerCase()
+          .replace(/[^\w -]/g, "")
+          .replaceAll(" ", "-"),
+      );
+  const links = PAGES.flatMap((name) =>
+    [...page(name).matchAll(/\]\((?!http)([^#)]*)#?([^)]*)\)/g)].map(([, path, anchor]) => {
+      return { name, target: path ? join(dirname(name), path) : name, anchor };
+    }),
+  );
+  const isBroken = ({ target, anchor }) =>
+    !existsSync(join(root, target)) || (anchor && !anchorsIn(target).includes(anchor));
+  expect([links.length > 50, links.filter(isBroken)]).toEqual([true, []]);
 });
 
 test("every agent has its capabilities shown by a suite, and every reading command is documented", () => {
@@ -97,7 +115,9 @@ test("every TypeScript example compiles and runs", async () => {
 });
 
 test("every example of the command line runs", async () => {
-  const cwd = exampleFolder({ "bin/git": '#!/bin/sh\n[ "$1" = diff ] && echo +x\n' });
+  const cwd = exampleFolder({
+    "bin/git": `#!/bin/sh\n[ "$1" = diff ] && exec echo +x\nPATH='${process.env.PATH}' exec git "$@"\n`,
+  });
   const commands = `${commandFolder()}:${cwd}/bin`;
   const model = await startScriptedModel(ANSWER);
   const env = await everyAgent(model);

@@ -35,3 +35,11 @@ test("the demo repairs the example on every agent, and ends with a table", async
   }
   expect(code).toBe(0);
 });
+
+test("the README's picture is what a run prints today, but for its footer", async () => {
+  const [path, env] = [join(scratch(), "run.svg"), { PATH: process.env.PATH, HOME: scratch() }];
+  expect((await launch(process.execPath, [join(root, "scripts/picture.mjs"), path], { env }).done).code).toBe(0);
+  const rows = (file) => readFileSync(file, "utf8").split("\n").slice(1, -3);
+  expect(rows(path).join()).toContain("year % 400");
+  expect(rows(join(root, "docs/run.svg")), "run: node scripts/picture.mjs").toEqual(rows(path));
+});

@@ -4,6 +4,7 @@ import { conformance } from "./suite.ts";
 const hook = (command) => [{ hooks: [{ type: "command", command }] }];
 
 await conformance("gemini", {
+  hidesCutReplies: true,
   permissiveProject: {
     ".gemini/settings.json": {
       general: { defaultApprovalMode: "auto_edit" },

@@ -65,6 +65,7 @@ async function page(text) {
  * - `userMcpServer(t, command, args)`: registers a stdio server called `probe` in the user's own settings.
  * - `dialog`: `{ kind, steps, options }` that make it show a dialog.
  * - `patient(options)`: the options with the agent's own retry settings in place of the scripted ones.
+ * - `hidesCutReplies`: it does not say that a reply with text was cut.
  * - `outrunsCapOnResume`: a resumed session may begin one more model call before the interrupt reaches it.
  */
 export async function conformance(agent, particulars) {

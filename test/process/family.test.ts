@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { expect, onTestFinished, test } from "vitest";
 import { Family } from "../../src/process/family.ts";
 import { lookAtProcesses, psTable } from "../../src/process/process-table.ts";
@@ -59,10 +59,34 @@ test("reads the output of ps, without its zombies", () => {
   const table = psTable((args) =>
     args.includes("-wwE")
       ? "node reaper.js REINS_AGENT_A1 A=1 REINS_AGENT_B2=1\n"
-      : "  412     1   412 Ss   Fri Dec  4 09:05:07 2026\n  413   412   412 Z+   Fri Dec  4 09:05:08 2026\n",
+      : // In the column widths of Apple's ps, which pads the last one too.
+        "  412     1   412 Ss   Fri Dec  4 09:05:07 2026    \n  413   412   412 Z+   Fri Dec  4 09:05:08 2026    \n",
   );
   expect(table.list()).toEqual([
     { pid: 412, parent: 1, group: 412, session: 412, startedAt: Date.UTC(2026, 11, 4, 9, 5, 7) },
   ]);
   expect(table.marksOf(412)).toEqual(["REINS_AGENT_B2"]);
+});
+
+test("finds a family by this system's own ps, as on macOS", () => {
+  // Linux spells the flag for the environment in another way.
+  const spelt = (word) => (word === "-wwE" && process.platform === "linux" ? "eww" : word);
+  const env = { LC_ALL: "C", TZ: "UTC" };
+  const table = psTable((args) => spawnSync("/bin/ps", args.map(spelt), { encoding: "latin1", env }).stdout);
+  const start = (env) => {
+    const child = spawn(process.execPath, ["-e", "setTimeout(() => {}, 600_000)"], { env, detached: true });
+    onTestFinished(() => void child.kill());
+    return child.pid;
+  };
+  const [agentPid, marked] = [start({}), start({ REINS_AGENT_A1: "1" }), start({})];
+  const [{ startedAt }, host] = [table.get(agentPid), table.get(process.pid)];
+  const mark = {
+    ...MARK,
+    variable: "REINS_AGENT_A1",
+    agentPid,
+    startedAt,
+    hostPid: host.pid,
+    hostSession: host.session,
+  };
+  expect(new Set(new Family(mark).find(table))).toEqual(new Set([agentPid, marked]));
 });

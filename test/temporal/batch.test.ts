@@ -11,7 +11,8 @@ import { runBatch } from "../../src/temporal/index.ts";
 import { listenOnLoopback } from "../../src/wire/loopback.ts";
 import { journalOf, jsonLines, numbered, repository } from "../support/batch.ts";
 import { git, isAlive, realAgent, scratch, until } from "../support/bench.ts";
-import { reins } from "../support/cli.ts";
+import { commandFolder, launch, reins } from "../support/cli.ts";
+import { blocks } from "../support/docs.ts";
 import { FAMILY_SCRIPT, familyPids } from "../support/processes.ts";
 
 const DONE = { text: "Done." };
@@ -116,6 +117,23 @@ test("two workers run a real CLI, one is killed mid-job and so is the client, an
     false,
     [],
   ]);
+});
+
+test("the commands in the docs run", async () => {
+  const t = await realAgent("codex");
+  t.model.play([{ ...DONE, times: "forever" }]);
+  const repo = repository();
+  const cwd = scratch({ "jobs.csv": `repo,package\n${repo},api\n` });
+  const env = { ...t.options().env, PATH: `${commandFolder()}:${process.env.PATH}` };
+  const lines = blocks("sh temporal")[0].replaceAll("localhost:7233", address).trim().split("\n");
+  const [worker, batch] = lines.map((line) => launch("sh", ["-c", `exec ${line}`], { cwd, env }));
+  expect(await batch.done).toMatchObject({ code: 0 });
+  expect([git(repo, "branch", "--list", "reins/*"), t.modelSaw("Move api to ESM")]).toEqual([
+    expect.stringContaining("reins/jobs"),
+    true,
+  ]);
+  worker.child.kill("SIGTERM");
+  await worker.done;
 });
 
 test("retries, the cap, a bad key, cancellation and a chain of pages", async () => {

@@ -1,5 +1,6 @@
+import type { Finish } from "../../core/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import { providerError } from "../../core/failures.ts";
+import { providerError, replyRefused } from "../../core/failures.ts";
 import { lookUp, num, obj, str } from "../../core/json.ts";
 import type { RequestError } from "../../wire/pending.ts";
 
@@ -16,7 +17,6 @@ const STATUS_WORDS: readonly (readonly [RegExp, number])[] = [
 const EARLY_STOPS: Readonly<Record<string, string>> = {
   max_tokens: "it reached its limit of tokens. Shorten the prompt, or start a new session",
   max_turn_requests: "it reached its limit of model requests, or was going in circles. Send another prompt to go on",
-  refusal: "the model refused to go on. Change the prompt",
 };
 
 /** An error reply's message, with the details that some agents keep apart from it. */
@@ -37,9 +37,10 @@ export function promptFailure(error: RequestError): ReinsError {
 }
 
 /** How a turn ended, by the reply's `stopReason`. Throws unless the agent finished or was stopped. */
-export function endingOf(stopReason: unknown): "completed" | "interrupted" {
+export function endingOf(stopReason: unknown): Finish {
   if (stopReason === "end_turn") return "completed";
   if (stopReason === "cancelled") return "interrupted";
+  if (stopReason === "refusal") throw replyRefused();
   const why = lookUp(EARLY_STOPS, stopReason) ?? `it gave the unknown reason ${JSON.stringify(stopReason)}`;
   throw new ReinsError("turn_failed", `The agent stopped before it had finished: ${why}.`);
 }

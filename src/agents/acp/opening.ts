@@ -1,7 +1,7 @@
 import type { DriverOptions } from "../../core/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
 import { providerError, sessionNotFound } from "../../core/failures.ts";
-import { isObject, type JsonObject, obj, objects, str } from "../../core/json.ts";
+import { isObject, type JsonObject, label, obj, objects, str } from "../../core/json.ts";
 import { version } from "../../core/version.ts";
 import { RequestError, UNTIMED } from "../../wire/pending.ts";
 import type { RpcPeer } from "../../wire/rpc.ts";
@@ -23,7 +23,7 @@ export async function greet(rpc: RpcPeer): Promise<JsonObject> {
   if (hello.protocolVersion === PROTOCOL_VERSION) return hello;
   throw new ReinsError(
     "start_failed",
-    `The agent speaks version ${hello.protocolVersion} of ACP, and reins speaks ${PROTOCOL_VERSION}. Check "binary" and "args".`,
+    `The agent speaks version ${label(hello.protocolVersion)} of ACP, and reins speaks ${PROTOCOL_VERSION}. Check "binary" and "args".`,
   );
 }
 

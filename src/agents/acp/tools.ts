@@ -1,6 +1,7 @@
 import { unifiedDiff } from "../../core/diff.ts";
 import type { FileChange } from "../../core/host.ts";
-import { type JsonObject, obj, objects, str } from "../../core/json.ts";
+import { type JsonObject, obj, objects, str, strings } from "../../core/json.ts";
+import { shellWord } from "../../core/shell-word.ts";
 import type { NativeCall, ToolTable } from "../../core/tool-table.ts";
 import type { ToolOffer } from "../../core/tools.ts";
 import type { CallState, ToolResult } from "./profile.ts";
@@ -46,7 +47,9 @@ export function describeByKind({ callId, fields, firstTitle }: CallState, tools:
     const tool = own ?? (title.startsWith("mcp_") && title !== firstTitle ? (str(firstTitle) ?? kind) : undefined);
     return { callId, nativeTool: title, nativeInput: input, tool, spec: {} };
   }
-  const common = kind === "execute" ? { command: str(input.command) ?? fields.title } : { paths: pathsOf(fields) };
+  // A title is for show, so rules never take it for the command.
+  const command = str(input.command) ?? strings(input.command).map(shellWord).join(" ");
+  const common = kind === "execute" ? { description: fields.title, command } : { paths: pathsOf(fields) };
   return { callId, nativeTool: kind, nativeInput: kind === "fetch" ? input : { ...input, ...common } };
 }
 

@@ -3,6 +3,7 @@ import type { DriverOptions } from "../../core/driver.ts";
 import type { Endpoint, Host } from "../../core/host.ts";
 import { type JsonObject, obj, parseObject } from "../../core/json.ts";
 import type { ServerTable } from "../../core/mcp.ts";
+import { shellWord } from "../../core/shell-word.ts";
 import { readJsonFile } from "../../files/read-json.ts";
 import { sessionArgs } from "../claude/args.ts";
 import { unexpanded } from "../claude/mcp-servers.ts";
@@ -60,7 +61,7 @@ function ownHooks({ hooks: { url, token }, startsPath }: Links, capped: boolean)
   // Without `onFailure`, a hook that cannot be reached lets the prompt or the call through.
   const guard = { ...hook, onFailure: "block" };
   return {
-    SessionStart: { type: "command", command: `{ cat; echo; } >> '${startsPath.replaceAll("'", "'\\''")}'` },
+    SessionStart: { type: "command", command: `{ cat; echo; } >> ${shellWord(startsPath)}` },
     UserPromptSubmit: guard,
     PreToolUse: guard,
     PermissionRequest: hook,

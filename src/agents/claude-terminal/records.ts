@@ -1,13 +1,12 @@
+import type { Ending } from "../../core/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
 import type { DriverEvent } from "../../core/host.ts";
 import { type JsonObject, num, obj, objects, str, textOf } from "../../core/json.ts";
 import type { ModelUsage } from "../../core/result.ts";
 import { addUsage, isSpent, usageSince } from "../../core/usage.ts";
-import { verdictOf } from "../claude/failures.ts";
+import { stoppedEarly, verdictOf } from "../claude/failures.ts";
 import { assistantEvents, toolResultEvents } from "../claude/messages.ts";
 import { messageUsage } from "../claude/usage.ts";
-
-export type Ending = "completed" | "interrupted" | ReinsError;
 
 /** Turns the records of one transcript file into events. Their kinds are an open set, so the others pass as `native`. */
 export class RecordDecoder {
@@ -53,6 +52,8 @@ export function endingIn(record: JsonObject): Ending | undefined {
   }
   if (record.type === "user" && Array.isArray(obj(record.message).content))
     return text.startsWith("[Request interrupted by user") ? "interrupted" : undefined;
+  const { type, hookEvent, message } = obj(record.attachment);
+  if (type === "hook_stopped_continuation" && hookEvent !== "Stop") return stoppedEarly(str(message) ?? type);
   if (record.subtype === "informational" && record.preventContinuation === true)
     return new ReinsError("turn_failed", text);
   return record.subtype === "turn_duration" && !record.pendingBackgroundAgentCount ? "completed" : undefined;

@@ -1,10 +1,10 @@
-import type { Prompt } from "../../core/driver.ts";
+import type { Ending, Finish, Prompt } from "../../core/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
 import type { Host, Terminal } from "../../core/host.ts";
 import { type JsonObject, obj, textOf } from "../../core/json.ts";
 import { type Deferred, deferred } from "../../core/waiting.ts";
 import { difference, isCommand, KEYS, keysFor, keysToClear, refusal } from "./input-box.ts";
-import { type Ending, endingIn } from "./records.ts";
+import { endingIn } from "./records.ts";
 import { quoted } from "./screens.ts";
 import type { Watch } from "./watch.ts";
 
@@ -74,7 +74,7 @@ export class Turns {
     });
   }
 
-  async run({ text }: Prompt): Promise<"completed" | "interrupted"> {
+  async run({ text }: Prompt): Promise<Finish> {
     const turn: OpenTurn = { text, deadline: performance.now() + DELIVERY_MS.least + DELIVERY_MS.each * text.length };
     this.#turn = turn;
     this.#escapedAt = Number.NEGATIVE_INFINITY;

@@ -1,7 +1,7 @@
 import type { Connection } from "../../core/driver.ts";
-import type { EventOf } from "../../core/events.ts";
+import type { ServerState } from "../../core/events.ts";
 import type { DriverEvent } from "../../core/host.ts";
-import { type JsonObject, lookUp, num, obj, objects, str } from "../../core/json.ts";
+import { type JsonObject, lookUp, num, obj, objects, str, strings } from "../../core/json.ts";
 import { type FailureHints, rateLimitEvent, retryEvent } from "./failures.ts";
 import { assistantEvents, toolResultEvents } from "./messages.ts";
 import { messageUsage, UsageMeter } from "./usage.ts";
@@ -12,7 +12,7 @@ const QUIET_FRAMES = new Set(
 const QUIET_SYSTEM =
   /^(status|session_state_changed|task_\w+|background_tasks_changed|hook_(started|progress)|thinking_tokens|informational|commands_changed)$/;
 
-const SERVER_STATES: Readonly<Record<string, EventOf<"session_started">["mcpServers"][number]["status"]>> = {
+const SERVER_STATES: Readonly<Record<string, ServerState["status"]>> = {
   connected: "connected",
   failed: "failed",
   "needs-auth": "needs_auth",
@@ -32,6 +32,10 @@ export class Decoder {
   readonly meter: UsageMeter;
   /** The message that is streaming, by parent call. */
   readonly #streams = new Map<string | undefined, { id: string; model: string; usage: JsonObject }>();
+  /** The id of the message in each assistant frame of the turn, by the frame's own. */
+  readonly #messageIds = new Map<unknown, string>();
+  /** The message that was cut at the model's limit, by parent call. The next reply continues it. */
+  readonly #cutIds = new Map<string | undefined, string>();
   #started = false;
 
   constructor(info: Connection["info"], resumed: boolean, emit: (event: DriverEvent) => void) {
@@ -46,7 +50,7 @@ export class Decoder {
       case "stream_event":
         return this.#streamEvent(obj(frame.event), parentCallId);
       case "assistant":
-        if (frame.error === undefined) return assistantEvents(obj(frame.message), parentCallId).forEach(this.#emit);
+        if (frame.error === undefined) return this.#assistant(frame, parentCallId);
         // Its text is an error message, which the result repeats.
         if (parentCallId === undefined) this.hints.kind = str(frame.error);
         return;
@@ -55,7 +59,7 @@ export class Decoder {
       case "system":
         return this.#system(frame);
       case "result":
-        this.#streams.clear();
+        for (const map of [this.#streams, this.#messageIds, this.#cutIds]) map.clear();
         return this.meter.result(frame, this.#info.model ?? "unknown").forEach(this.#emit);
       case "rate_limit_event": {
         const event = rateLimitEvent(frame);
@@ -66,6 +70,15 @@ export class Decoder {
         if (!QUIET_FRAMES.has(str(frame.type) ?? ""))
           this.#emit({ type: "native", unrecognized: str(frame.type) ?? "untyped" });
     }
+  }
+
+  #assistant({ uuid, message, supersedes }: JsonObject, parentCallId: string | undefined): void {
+    // A reply that Claude Code has dropped is named by the one that replaces it.
+    for (const messageId of new Set(strings(supersedes).flatMap((one) => this.#messageIds.get(one) ?? [])))
+      this.#emit({ type: "discarded", messageId, parentCallId });
+    const id = this.#cutIds.get(parentCallId) ?? str(obj(message).id) ?? "";
+    this.#messageIds.set(uuid, id);
+    assistantEvents({ ...obj(message), id }, parentCallId).forEach(this.#emit);
   }
 
   #streamEvent(event: JsonObject, parentCallId: string | undefined): void {
@@ -82,7 +95,7 @@ export class Decoder {
       const main = this.#info.model ?? "unknown";
       const named = str(model) ?? main;
       this.#streams.set(parentCallId, {
-        id: str(id) ?? "",
+        id: this.#cutIds.get(parentCallId) ?? str(id) ?? "",
         model: named.startsWith(main.replace(/\[.*/, "")) ? main : named,
         usage: obj(usage),
       });
@@ -92,6 +105,10 @@ export class Decoder {
         .call(stream.model, messageUsage({ ...stream.usage, ...Object.fromEntries(final) }))
         .forEach(this.#emit);
       this.#streams.delete(parentCallId);
+      const { stop_reason: stop } = obj(event.delta);
+      if (stop === "refusal") this.#emit({ type: "discarded", messageId: stream.id, parentCallId });
+      if (stop === "max_tokens") this.#cutIds.set(parentCallId, stream.id);
+      else this.#cutIds.delete(parentCallId);
     } else if (event.type === "message_stop" && stream !== undefined) {
       // A message that stops without its closing figures was cut off, and the retry streams it anew.
       this.#streams.delete(parentCallId);
@@ -131,7 +148,8 @@ export class Decoder {
           reason: str(frame.message) ?? "Denied by Claude Code.",
         });
       case "model_fallback":
-        this.#info.model = str(frame.fallback_model) ?? this.#info.model;
+      case "model_refusal_fallback":
+        if (frame.scope !== "local") this.#info.model = str(frame.fallback_model) ?? this.#info.model;
         return this.#emit({
           type: "warning",
           message: str(frame.content) ?? "Claude Code fell back to another model.",

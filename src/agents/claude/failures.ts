@@ -1,12 +1,16 @@
+import type { Ending } from "../../core/driver.ts";
 import { type ErrorCode, ReinsError } from "../../core/errors.ts";
-import { failureCode, providerError } from "../../core/failures.ts";
+import { failureCode, providerError, replyTruncated } from "../../core/failures.ts";
 import type { DriverEvent } from "../../core/host.ts";
 import { dateAt, type JsonObject, lookUp, num, obj, str, strings } from "../../core/json.ts";
 
 const CODES: Readonly<Record<string, ErrorCode>> = {
   authentication_failed: "auth",
   oauth_org_not_allowed: "auth",
+  verification_required: "auth",
+  cloud_credential_error: "auth",
   billing_error: "billing",
+  account_on_hold: "billing",
   model_not_found: "model_not_found",
   rate_limit: "rate_limited",
 };
@@ -19,13 +23,16 @@ export interface FailureHints {
 }
 
 /** How a `result` frame ends a turn. Its `subtype` says "success" for API errors too, and so is not asked. */
-export function verdictOf(
-  result: JsonObject,
-  { kind, retryAt }: FailureHints,
-): "completed" | "interrupted" | ReinsError {
+export function verdictOf(result: JsonObject, { kind, retryAt }: FailureHints): Ending {
   const reason = str(result.terminal_reason);
   if (reason?.startsWith("aborted")) return "interrupted";
-  if (result.is_error === false && !str(result.subtype)?.startsWith("error")) return "completed";
+  if (result.is_error === false && !str(result.subtype)?.startsWith("error")) {
+    // Neither says so when one of the user's hooks has blocked the prompt, or stopped the work half way.
+    const wasBlocked = result.num_turns === 0 && result.local_command === undefined;
+    const isWhole = reason === undefined ? !wasBlocked : reason === "completed" || reason === "stop_hook_prevented";
+    return isWhole ? "completed" : stoppedEarly(reason ?? (str(result.result) || "the prompt was blocked"));
+  }
+  if (kind === "max_output_tokens") return replyTruncated();
   const message =
     str(result.result) ||
     strings(result.errors).join(" ") ||
@@ -36,6 +43,10 @@ export function verdictOf(
   if (reason !== "api_error" && kind === undefined && status === undefined)
     return new ReinsError("turn_failed", message);
   return providerError({ message, status, code: lookUp(CODES, kind), retryAt });
+}
+
+export function stoppedEarly(reason: string): ReinsError {
+  return new ReinsError("turn_failed", `Claude Code stopped before it had finished (${reason}). Check its own hooks.`);
 }
 
 export function retryEvent(frame: JsonObject): DriverEvent {

@@ -3,7 +3,7 @@ import { isObject, type JsonObject, lookUp, obj, objects, str } from "../../core
 import { readQuestion } from "../../core/questions.ts";
 import type { McpToolServer } from "../../wire/mcp-server.ts";
 import type { Checkpoints } from "./checkpoints.ts";
-import { TOOLS, toCall } from "./tools.ts";
+import { isCustomSubagent, TOOLS, toCall } from "./tools.ts";
 
 const GATE = "reins-gate";
 const BEFORE_MODEL = "reins-budget";
@@ -76,6 +76,8 @@ export async function gate(
   signal: AbortSignal,
 ): Promise<JsonObject> {
   const call = { ...toCall(input.tool_use_id, input.tool_name, input.tool_input), parentCallId, cwd: str(input.cwd) };
+  // The user's own kinds of subagent can be defined to work in a new worktree, which the call does not show.
+  if (host.policy.mode === "read-only" && isCustomSubagent(call)) call.spec = { tool: "subagent" };
   const leavesPlan = call.nativeTool === "ExitPlanMode";
   const agentRestricts = /^(plan|dontAsk)$/.test(str(input.permission_mode) ?? "") && !leavesPlan;
   const verdict = await host.gate(call, { signal, agentRestricts, needsPerson: leavesPlan });

@@ -1,9 +1,8 @@
 import { unifiedDiff, withHeader } from "../../core/diff.ts";
 import type { FileChange } from "../../core/host.ts";
 import { type JsonObject, num, obj, objects, str, strings } from "../../core/json.ts";
-import type { NativeCall, ToolTable } from "../../core/tool-table.ts";
+import { HARMLESS, type NativeCall, type ToolTable } from "../../core/tool-table.ts";
 
-const HARMLESS = { harmless: true } as const;
 const SUBAGENT = { tool: "subagent", harmless: true } as const;
 const REPLACE = { tool: "edit", path: "file_path", oldText: "old_string", newText: "new_string" } as const;
 
@@ -49,10 +48,17 @@ export const TOOLS: ToolTable = {
   ReportFindings: HARMLESS,
 };
 
+const startsSubagent = ({ nativeTool }: NativeCall): boolean => /^(Agent|Task)$/.test(nativeTool);
+
+export function isCustomSubagent(call: NativeCall): boolean {
+  const kind = str(call.nativeInput.subagent_type) ?? "general-purpose";
+  return startsSubagent(call) && !/^(general-purpose|Explore|Plan|fork)$/.test(kind);
+}
+
 export function toCall(id: unknown, name: unknown, input: unknown): NativeCall {
   const call = { callId: str(id) ?? "", nativeTool: str(name) ?? "unknown", nativeInput: obj(input) };
   // An isolated subagent gets a new git worktree, or runs on another machine, so starting one has effects.
-  const isolated = /^(Agent|Task)$/.test(call.nativeTool) && call.nativeInput.isolation !== undefined;
+  const isolated = startsSubagent(call) && call.nativeInput.isolation !== undefined;
   return isolated ? { ...call, spec: { tool: "subagent" } } : call;
 }
 

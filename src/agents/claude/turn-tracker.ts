@@ -1,12 +1,11 @@
+import type { Ending, Finish } from "../../core/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
 import { type JsonObject, strings } from "../../core/json.ts";
 import { type Deferred, deferred } from "../../core/waiting.ts";
 
-type Ending = "completed" | "interrupted" | ReinsError;
-
 interface OpenTurn {
   uuid: string;
-  done: Deferred<"completed" | "interrupted">;
+  done: Deferred<Finish>;
   started: boolean;
   /** Messages that were added to it, and that no result has answered. One that comes late gets a result of its own. */
   steering: Set<unknown>;
@@ -27,7 +26,7 @@ export class TurnTracker {
     await this.#busy?.promise;
   }
 
-  begin(uuid: string): Promise<"completed" | "interrupted"> {
+  begin(uuid: string): Promise<Finish> {
     this.#turn = { uuid, done: deferred(), started: false, steering: new Set(), hasBackgroundAgents: false };
     return this.#turn.done.promise;
   }

@@ -12,7 +12,7 @@ import { earlyUsage, totalUsage } from "./usage.ts";
 
 const QUIET =
   /^(thread\/|turn\/(diff|plan|moderation)|item\/(commandExecution|fileChange|mcpToolCall|plan|reasoning)\/|account\/|model\/|remoteControl\/|serverRequest\/|skills\/|app\/|deprecationNotice)/;
-const QUIET_ITEMS = /^(userMessage|hookPrompt|plan|functionCallOutput|(entered|exited)ReviewMode)$/;
+const QUIET_ITEMS = /^(userMessage|hookPrompt|functionCallOutput|(entered|exited)ReviewMode)$/;
 
 /** Turns the app server's notifications into events. */
 export class Decoder {
@@ -113,7 +113,7 @@ export class Decoder {
     const { parentCallId } = thread;
     const [id = "", type = ""] = [str(item.id), str(item.type)];
     for (const open of [thread.streaming, thread.silentCalls]) open.delete(id);
-    if (type === "agentMessage" || type === "reasoning") {
+    if (type === "agentMessage" || type === "plan" || type === "reasoning") {
       const text = str(item.text) ?? [...strings(item.summary), ...strings(item.content)].join("\n\n");
       if (text !== "")
         this.#emit({ type: type === "reasoning" ? "thinking" : "text", text, messageId: id, parentCallId });

@@ -1,6 +1,6 @@
 import { type ErrorCode, ReinsError } from "../../core/errors.ts";
 import type { EventOf } from "../../core/events.ts";
-import { failureCode, type ProviderFailure, providerError } from "../../core/failures.ts";
+import { failureCode, type ProviderFailure, providerError, replyRefused, replyTruncated } from "../../core/failures.ts";
 import { dateAt, type JsonObject, lookUp, num, obj, objects, str } from "../../core/json.ts";
 
 const CODES: Readonly<Record<string, ErrorCode>> = {
@@ -14,7 +14,7 @@ const CODES: Readonly<Record<string, ErrorCode>> = {
 };
 const NOT_THE_PROVIDER =
   /^(contextWindowExceeded|sessionBudgetExceeded|tooManyDenials|sandboxError|threadRollbackFailed)$/;
-const PASSING = /^(internalServerError|serverOverloaded|flexUnavailable)$/;
+const PASSING = /^(internalServerError|serverOverloaded|flexUnavailable|policyCapacityUnavailable)$/;
 const CONNECTION = /stream disconnected|error sending request|connection|timed out/i;
 
 function toFailure(error: JsonObject): ProviderFailure {
@@ -23,12 +23,16 @@ function toFailure(error: JsonObject): ProviderFailure {
   // A kind without a status is a refusal, unless it is known to pass.
   const lasting = typeof kind === "string" && !PASSING.test(kind) && !CONNECTION.test(message);
   const status = num(obj(Object.values(obj(kind))[0]).httpStatusCode) ?? (lasting ? 400 : undefined);
-  const emptyAccount = /quota exceeded/i.test(message);
-  return { message: details ?? message, status, code: emptyAccount ? "billing" : lookUp(CODES, kind) };
+  // It has one kind for a plan's limit, which passes, and for an account with no credit.
+  const isEmpty = /quota exceeded/i.test(message) || failureCode({ message }) === "billing";
+  const code = isEmpty ? "billing" : /Missing environment variable/.test(message) ? "auth" : lookUp(CODES, kind);
+  return { message: details ?? message, status, code };
 }
 
 export function turnError(error: JsonObject, retryAt: Date | undefined): ReinsError {
   const failure = toFailure(error);
+  if (/reason: max_output_tokens/.test(failure.message)) return replyTruncated();
+  if (/reason: content_filter/.test(failure.message)) return replyRefused();
   if (NOT_THE_PROVIDER.test(str(error.codexErrorInfo) ?? "")) return new ReinsError("turn_failed", failure.message);
   return providerError({ ...failure, retryAt: failureCode(failure) === "rate_limited" ? retryAt : undefined });
 }

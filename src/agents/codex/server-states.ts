@@ -1,11 +1,9 @@
-import type { EventOf } from "../../core/events.ts";
+import type { ServerState } from "../../core/events.ts";
 import { lookUp } from "../../core/json.ts";
 import { deferred } from "../../core/waiting.ts";
 import { GATE_SERVER } from "./gate.ts";
 
-type Server = EventOf<"session_started">["mcpServers"][number];
-
-const STATES: Readonly<Record<string, Server["status"]>> = {
+const STATES: Readonly<Record<string, ServerState["status"]>> = {
   ready: "connected",
   failed: "failed",
   cancelled: "disabled",
@@ -15,10 +13,10 @@ const STATES: Readonly<Record<string, Server["status"]>> = {
 export class ServerStates {
   /** The servers that are part of reins, and no news to the caller. */
   readonly own = [GATE_SERVER];
-  readonly #states = new Map<string, Server["status"]>();
+  readonly #states = new Map<string, ServerState["status"]>();
   #changed = deferred();
 
-  get all(): Server[] {
+  get all(): ServerState[] {
     return [...this.#states].map(([name, status]) => ({ name, status }));
   }
 

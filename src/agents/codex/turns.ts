@@ -1,3 +1,4 @@
+import type { Ending, Finish } from "../../core/driver.ts";
 import type { ReinsError } from "../../core/errors.ts";
 import { type JsonObject, obj, objects, str } from "../../core/json.ts";
 import { type Deferred, deferred } from "../../core/waiting.ts";
@@ -6,9 +7,9 @@ import type { RpcPeer } from "../../wire/rpc.ts";
 import type { Thread, Threads } from "./threads.ts";
 
 interface OpenTurn {
-  done: Deferred<"completed" | "interrupted">;
+  done: Deferred<Finish>;
   /** How the session's own thread ended it. */
-  ending?: "completed" | "interrupted" | ReinsError;
+  ending?: Ending;
   stopping: boolean;
   started: Deferred<void>;
 }
@@ -30,7 +31,7 @@ export class Turns {
     return this.#turn !== undefined;
   }
 
-  async run(params: JsonObject): Promise<"completed" | "interrupted"> {
+  async run(params: JsonObject): Promise<Finish> {
     const turn: OpenTurn = { done: deferred(), stopping: false, started: deferred() };
     this.#turn = turn;
     try {

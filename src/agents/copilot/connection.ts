@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Connection, DriverOptions } from "../../core/driver.ts";
 import { messageOf, ReinsError } from "../../core/errors.ts";
-import type { EventOf } from "../../core/events.ts";
+import type { ServerState } from "../../core/events.ts";
 import type { Host } from "../../core/host.ts";
 import { type JsonObject, label, lookUp, obj, objects, str } from "../../core/json.ts";
 import { UNTIMED } from "../../wire/pending.ts";
@@ -20,7 +20,7 @@ import { usersDenyRules } from "./user-rules.ts";
 const PROTOCOL_VERSION = 3;
 const NATIVE_MODES = ["interactive", "plan", "autopilot"];
 const PASSES_GATE_BY = /^session\.(shell\.exec|tools\.execute|permissions\.(setApproveAll|setMode|handlePending))/;
-const SERVER_STATUS: Record<string, EventOf<"session_started">["mcpServers"][number]["status"]> = {
+const SERVER_STATUS: Record<string, ServerState["status"]> = {
   connected: "connected",
   pending: "pending",
   failed: "failed",

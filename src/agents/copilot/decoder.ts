@@ -10,9 +10,11 @@ import { callOf, resultOf } from "./tools.ts";
 /** The main agent, or one subagent. */
 interface Speaker {
   parentCallId?: string | undefined;
-  /** The ids that the model's current reply streams under. */
-  messageId?: string | undefined;
+  /** The id that the reasoning of the model's current reply streams under. */
   reasoningId?: string | undefined;
+  /** The text of each request of that reply, by its id. Copilot continues a reply that is cut at the model's limit. */
+  parts: Map<string, string>;
+  wasCut?: boolean;
   failure?: ProviderFailure | undefined;
   retries: number;
 }
@@ -32,20 +34,20 @@ export class Decoder {
   }
 
   decode(type: string, data: JsonObject, agentId: string | undefined): void {
-    const speaker = this.#speakers.get(agentId) ?? { parentCallId: agentId, retries: 0 };
+    const speaker: Speaker = this.#speakers.get(agentId) ?? { parentCallId: agentId, retries: 0, parts: new Map() };
     this.#speakers.set(agentId, speaker);
     const { parentCallId } = speaker;
     const text = str(data.deltaContent) ?? "";
     switch (type) {
       case "assistant.message_delta":
-        speaker.messageId = str(data.messageId) ?? "";
-        return this.#emit({ type: "text_delta", text, messageId: speaker.messageId, parentCallId });
+        return this.#delta(text, str(data.messageId) ?? "", speaker);
       case "assistant.reasoning_delta":
         speaker.reasoningId = str(data.reasoningId) ?? "";
         return this.#emit({ type: "thinking_delta", text, messageId: speaker.reasoningId, parentCallId });
       case "assistant.message":
         return this.#message(data, speaker);
       case "assistant.usage":
+        speaker.wasCut = data.finishReason === "length";
         return this.#usage(data, speaker);
       case "tool.execution_start": {
         const call = callOf(data, parentCallId);
@@ -81,15 +83,25 @@ export class Decoder {
     }
   }
 
+  #delta(text: string, id: string, speaker: Speaker): void {
+    const { parts, parentCallId } = speaker;
+    if (!parts.has(id) && !speaker.wasCut) parts.clear();
+    parts.set(id, (parts.get(id) ?? "") + text);
+    const [messageId = id] = parts.keys();
+    this.#emit({ type: "text_delta", text, messageId, parentCallId });
+  }
+
   // The reasoning also has an event of its own, but that comes after the text (seen in 1.0.102).
   #message(data: JsonObject, speaker: Speaker): void {
     const { parentCallId } = speaker;
-    const [messageId = "", text, thinking] = [str(data.messageId), str(data.content), str(data.reasoningText)];
+    // Only the last part of a continued reply comes whole.
+    const parts = speaker.parts.set(str(data.messageId) ?? "", str(data.content) ?? "");
+    const [[messageId = ""], text, thinking] = [parts.keys(), [...parts.values()].join(""), str(data.reasoningText)];
     if (thinking)
       this.#emit({ type: "thinking", text: thinking, messageId: speaker.reasoningId ?? messageId, parentCallId });
     if (text) this.#emit({ type: "text", text, messageId, parentCallId });
     if (parentCallId === undefined) this.#info.model ??= str(data.model);
-    Object.assign(speaker, { messageId: undefined, reasoningId: undefined, failure: undefined, retries: 0 });
+    Object.assign(speaker, { parts: new Map(), reasoningId: undefined, failure: undefined, retries: 0 });
   }
 
   #usage(data: JsonObject, { parentCallId }: Speaker): void {
@@ -127,9 +139,9 @@ export class Decoder {
   }
 
   #discard(speaker: Speaker): void {
-    for (const messageId of [speaker.reasoningId, speaker.messageId]) {
+    for (const messageId of [speaker.reasoningId, speaker.parts.keys().next().value]) {
       if (messageId !== undefined) this.#emit({ type: "discarded", messageId, parentCallId: speaker.parentCallId });
     }
-    Object.assign(speaker, { messageId: undefined, reasoningId: undefined });
+    Object.assign(speaker, { parts: new Map(), reasoningId: undefined });
   }
 }

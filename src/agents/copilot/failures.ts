@@ -10,5 +10,7 @@ export function failureOf(data: JsonObject): ProviderFailure {
   const message = str(parseObject(text)?.message) ?? text;
   // A missing login shows only at the first prompt, and has no type of its own (seen in 1.0.102).
   const code = /No GitHub OAuth token|not authenticated/i.test(message) ? "auth" : lookUp(CODES, data.errorType);
-  return { message, status: num(data.statusCode), code };
+  // OpenAI's words for an account with no credit, whose code is not passed on.
+  const isEmpty = /exceeded your current quota/.test(message);
+  return { message, status: num(data.statusCode), code: isEmpty ? "billing" : code };
 }

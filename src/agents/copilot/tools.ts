@@ -1,9 +1,8 @@
 import { withHeader } from "../../core/diff.ts";
 import type { DriverEvent, FileChange } from "../../core/host.ts";
 import { type JsonObject, num, obj, objects, str } from "../../core/json.ts";
-import type { NativeCall, ToolSpec, ToolTable } from "../../core/tool-table.ts";
+import { HARMLESS, type NativeCall, type ToolSpec, type ToolTable } from "../../core/tool-table.ts";
 
-const HARMLESS = { harmless: true } as const;
 const SEARCH: ToolSpec = { tool: "read", path: "paths", searches: "contents" };
 const VIEW: ToolSpec = { tool: "read", path: "path" };
 const EDIT: ToolSpec = { tool: "edit", path: "path", oldText: "old_str", newText: "new_str" };

@@ -1,5 +1,6 @@
+import type { Finish } from "../../core/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import { providerError } from "../../core/failures.ts";
+import { providerError, replyRefused, replyTruncated } from "../../core/failures.ts";
 import type { JsonObject } from "../../core/json.ts";
 import { type Deferred, deferred, settlesWithin } from "../../core/waiting.ts";
 import { failureOf } from "./failures.ts";
@@ -12,7 +13,7 @@ const RESTART_MS = 2000;
 export type SessionRequest = (method: string, params?: JsonObject) => Promise<JsonObject>;
 
 interface OpenTurn {
-  done: Deferred<"completed" | "interrupted">;
+  done: Deferred<Finish>;
   /** Copilot has taken the prompt up. Before that, an abort has nothing to act on. */
   begun: boolean;
   /** Resolves when it first does so, or the turn ends. */
@@ -21,6 +22,8 @@ interface OpenTurn {
   answered: boolean;
   stopping: boolean;
   failure?: ReinsError | undefined;
+  /** Why the provider ended the latest reply. Copilot passes one that was cut or filtered off as an answer. */
+  finishReason?: unknown;
 }
 
 /** Starts and stops turns. `session.idle` ends one, and waits for background subagents and commands. */
@@ -33,7 +36,7 @@ export class Turns {
   }
 
   /** `prepare` gives what to send, or nothing when there is no work for the model. */
-  async run(prepare: () => Promise<JsonObject | undefined>): Promise<"completed" | "interrupted"> {
+  async run(prepare: () => Promise<JsonObject | undefined>): Promise<Finish> {
     const done: OpenTurn["done"] = deferred();
     const steering = new Steering((message) => this.#request("session.send", message), done.reject);
     const turn: OpenTurn = { done, steering, underWay: deferred(), begun: false, answered: false, stopping: false };
@@ -74,6 +77,8 @@ export class Turns {
       if (turn.stopping) this.#abort().catch(turn.done.reject);
     } else if (type === "assistant.message") {
       Object.assign(turn, { answered: true, failure: undefined });
+    } else if (type === "assistant.usage") {
+      turn.finishReason = data.contentFilterTriggered === true ? "content_filter" : data.finishReason;
     } else if (type === "session.error") {
       turn.failure = providerError(failureOf(data));
     } else if (type === "session.idle") {
@@ -106,6 +111,8 @@ export class Turns {
 
   #end(turn: OpenTurn): void {
     if (this.#turn === turn) this.#turn = undefined;
+    if (turn.finishReason === "length") turn.failure ??= replyTruncated();
+    if (turn.finishReason === "content_filter") turn.failure ??= replyRefused();
     if (turn.stopping) turn.done.resolve("interrupted");
     else if (turn.answered && turn.failure === undefined) turn.done.resolve("completed");
     else turn.done.reject(turn.failure ?? new ReinsError("turn_failed", "Copilot CLI stopped without an answer."));

@@ -1,7 +1,7 @@
 import { setTimeout as delay, setImmediate as yieldOnce } from "node:timers/promises";
 import type { DriverOptions } from "../../core/driver.ts";
 import { messageOf } from "../../core/errors.ts";
-import { providerError } from "../../core/failures.ts";
+import { providerError, replyRefused, replyTruncated } from "../../core/failures.ts";
 import type { Host } from "../../core/host.ts";
 import { pieces, type ScriptCalls, type ScriptStep, Track, tokensOf } from "../../script/steps.ts";
 import { callsIn, type FakeCall, runCall } from "./tools.ts";
@@ -67,7 +67,8 @@ export class Actor {
     const costUsd = (tokens.inputTokens * PRICE.input + tokens.outputTokens * PRICE.output) / 1e6;
     if (parentCallId === undefined) this.usedTokens = tokens.inputTokens + tokens.outputTokens;
     emit({ type: "usage", model: this.#info.model, usage: { ...tokens, costUsd }, parentCallId });
-    if (step.refusal) throw providerError({ status: 400, message: "The model refused to answer." });
+    if (step.refusal) throw replyRefused();
+    if (step.truncated) throw replyTruncated();
   }
 
   /** Waits to be stopped. As a real agent would, it keeps the program alive until then. */

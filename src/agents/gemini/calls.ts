@@ -1,5 +1,6 @@
+import { messageOf } from "../../core/errors.ts";
 import type { Host } from "../../core/host.ts";
-import { type JsonObject, lookUp, obj, objects, str } from "../../core/json.ts";
+import { type JsonObject, label, lookUp, obj, objects, str } from "../../core/json.ts";
 import type { NativeCall } from "../../core/tool-table.ts";
 import { after } from "../../core/waiting.ts";
 import type { CallState, ToolResult } from "../acp/profile.ts";
@@ -64,7 +65,7 @@ export class RecordedCalls {
       nativeInput.url = urls.length === 1 ? urls[0] : "";
     }
     const { server_name: server, tool_name: name } = obj(obj(obj(fields._meta)["gemini-cli"]).mcp);
-    const tool = server === undefined ? mcpName(nativeTool, this.#servers) : `mcp__${server}__${name}`;
+    const tool = server === undefined ? mcpName(nativeTool, this.#servers) : `mcp__${label(server)}__${label(name)}`;
     return { callId, nativeTool, nativeInput, tool };
   }
 
@@ -127,7 +128,7 @@ export class RecordedCalls {
         if (this.#transcript.calls.get(result.callId)?.status !== "scheduled") this.release();
         else if (!this.#host.signal.aborted) this.#hold(result);
       } catch (error) {
-        this.#host.lose(`Gemini CLI's chat file can no longer be read: ${String(error)}.`);
+        this.#host.lose(`Gemini CLI's chat file can no longer be read: ${messageOf(error)}.`);
       }
     });
     this.#held = { result, cancel };

@@ -4,7 +4,7 @@ import { sessionNotFound } from "../../core/failures.ts";
 import { isObject, type JsonObject, obj, parseObject, str } from "../../core/json.ts";
 
 /** The records in lines of a chat file. */
-export function recordsOf(text: string): JsonObject[] {
+function recordsOf(text: string): JsonObject[] {
   return text.split("\n").map(parseObject).filter(isObject);
 }
 

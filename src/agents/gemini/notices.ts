@@ -1,4 +1,4 @@
-import type { ReinsError } from "../../core/errors.ts";
+import { ReinsError } from "../../core/errors.ts";
 import { failureCode, type ProviderFailure, providerError } from "../../core/failures.ts";
 import type { Host } from "../../core/host.ts";
 import { type JsonObject, num, obj, parseObject, str } from "../../core/json.ts";
@@ -28,6 +28,8 @@ export function failure(error: RequestError): ReinsError {
 export class Notices {
   readonly #emit: Host["emit"];
   #unanswered: ProviderFailure | undefined;
+  /** How far the text after the last tool call or retry has come. */
+  #answer: "none" | "begun" | "whole" = "none";
 
   constructor(emit: Host["emit"]) {
     this.#emit = emit;
@@ -36,16 +38,22 @@ export class Notices {
   /** Returns whether the update was a notice. */
   take(update: JsonObject, blocks: Blocks): boolean {
     const text = str(obj(update.content).text) ?? "";
-    if (update.sessionUpdate === "agent_message_chunk") return MODE_CHANGE.test(text);
+    if (update.sessionUpdate === "agent_message_chunk") {
+      if (MODE_CHANGE.test(text)) return true;
+      if (text !== "") this.#answer = "begun";
+    }
+    if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update") this.#answer = "none";
     if (update.sessionUpdate === "usage_update") {
       // It follows each whole reply of the model.
       this.#unanswered = undefined;
+      if (this.#answer === "begun") this.#answer = "whole";
       blocks.end();
     }
     if (update.sessionUpdate !== "agent_thought_chunk") return false;
     const [, attempt, most, cause, seconds] = RETRY.exec(text) ?? [];
     if (cause === undefined && obj(update._meta).retry !== true) return false;
     blocks.discard();
+    this.#answer = "none";
     if (cause === undefined) return true;
     const found = unwrap(cause);
     this.#unanswered = found;
@@ -54,10 +62,12 @@ export class Notices {
     return true;
   }
 
-  /** When every retry of a broken reply has failed, the turn still ends as if it had gone well. */
+  /** When a reply was blocked, or every retry of a broken one has failed, the turn still ends as if it had gone well. */
   endTurn(): ReinsError | undefined {
-    const unanswered = this.#unanswered;
-    this.#unanswered = undefined;
-    return unanswered && providerError(unanswered);
+    const [unanswered, answer] = [this.#unanswered, this.#answer];
+    [this.#unanswered, this.#answer] = [undefined, "none"];
+    if (unanswered !== undefined) return providerError(unanswered);
+    const message = "Gemini CLI stopped without an answer. Its provider may have blocked the reply.";
+    return answer === "whole" ? undefined : new ReinsError("turn_failed", message);
   }
 }

@@ -1,7 +1,6 @@
-import { closeSync, openSync, readSync, statSync } from "node:fs";
 import type { DriverEvent, Host } from "../../core/host.ts";
-import { type JsonObject, num, obj, objects, str } from "../../core/json.ts";
-import { recordsOf } from "./chats.ts";
+import { type JsonObject, num, obj, objects, parseObject, str } from "../../core/json.ts";
+import { Follower } from "../../files/follow.ts";
 
 /**
  * Follows the session's chat files, which hold what Gemini CLI's frames leave out (seen in 0.72.0):
@@ -12,7 +11,8 @@ export class Transcript {
   readonly calls = new Map<string, JsonObject>();
   readonly #files: () => string[];
   readonly #host: Host;
-  readonly #offsets = new Map<string, number>();
+  readonly #followers = new Map<string, Follower>();
+  readonly #unread: JsonObject[] = [];
   /** The ids of earlier turns' calls, and of messages whose tokens were counted. A record may be written again. */
   readonly #past = new Set<unknown>();
 
@@ -43,7 +43,7 @@ export class Transcript {
   #read(): { calls: JsonObject[]; spent: DriverEvent[] } {
     const calls: JsonObject[] = [];
     const spent: DriverEvent[] = [];
-    for (const record of this.#files().flatMap((path) => recordsOf(this.#newLines(path)))) {
+    for (const record of this.#newRecords()) {
       calls.push(
         ...objects(record.toolCalls).filter(({ id, status }) => status === "scheduled" || !this.#past.has(id)),
       );
@@ -61,20 +61,12 @@ export class Transcript {
     return { calls: calls.map(({ id, name, args, status, result }) => ({ id, name, args, status, result })), spent };
   }
 
-  #newLines(path: string): string {
-    const size = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
-    const known = this.#offsets.get(path) ?? 0;
-    const start = known > size ? 0 : known;
-    if (size === start) return "";
-    const bytes = Buffer.alloc(size - start);
-    const file = openSync(path, "r");
-    try {
-      readSync(file, bytes, 0, bytes.length, start);
-    } finally {
-      closeSync(file);
+  #newRecords(): JsonObject[] {
+    for (const path of this.#files()) {
+      const file = this.#followers.get(path) ?? new Follower(path, (line) => this.#unread.push(obj(parseObject(line))));
+      this.#followers.set(path, file);
+      while (file.read());
     }
-    const whole = bytes.lastIndexOf("\n") + 1;
-    this.#offsets.set(path, start + whole);
-    return bytes.toString("utf8", 0, whole);
+    return this.#unread.splice(0);
   }
 }

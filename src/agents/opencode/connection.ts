@@ -1,6 +1,6 @@
 import type { Connection, DriverOptions } from "../../core/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import type { EventOf } from "../../core/events.ts";
+import type { ServerState } from "../../core/events.ts";
 import { imagesUnseen } from "../../core/failures.ts";
 import type { Host } from "../../core/host.ts";
 import { type JsonObject, label, lookUp, obj, objects, str } from "../../core/json.ts";
@@ -16,9 +16,7 @@ import { openSession } from "./session-opening.ts";
 import { prepareStandIn } from "./stand-in.ts";
 import { Turns } from "./turns.ts";
 
-type McpServer = EventOf<"session_started">["mcpServers"][number];
-
-const MCP_STATES: Readonly<Record<string, McpServer["status"]>> = {
+const MCP_STATES: Readonly<Record<string, ServerState["status"]>> = {
   connected: "connected",
   disabled: "disabled",
   needs_auth: "needs_auth",
@@ -51,7 +49,7 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
   const info: Connection["info"] = {
     sessionId,
     agentVersion: str(obj(health).version),
-    model: model?.id ?? (modelID === undefined ? configured.model : `${providerID}/${modelID}`),
+    model: model?.id ?? (modelID === undefined ? configured.model : `${label(providerID)}/${label(modelID)}`),
   };
   const currentModel = (): Model | undefined => models.find(({ id }) => id === info.model);
   let checkedModel: Model | undefined;
@@ -131,7 +129,7 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
   };
 }
 
-async function listMcpServers(client: Client, calls: Calls): Promise<McpServer[]> {
+async function listMcpServers(client: Client, calls: Calls): Promise<ServerState[]> {
   const states = obj(await client.get("/mcp"));
   calls.mcpServers = Object.keys(states);
   return calls.mcpServers.map((name) => ({ name, status: lookUp(MCP_STATES, obj(states[name]).status) ?? "failed" }));

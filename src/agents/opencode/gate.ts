@@ -1,7 +1,7 @@
 import type { DriverOptions } from "../../core/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
 import type { EndpointRequest, Host } from "../../core/host.ts";
-import { type JsonObject, obj, str, strings } from "../../core/json.ts";
+import { type JsonObject, label, obj, str, strings } from "../../core/json.ts";
 import type { ToolOffer } from "../../core/tools.ts";
 import { settlesWithin } from "../../core/waiting.ts";
 import { type Calls, INVALID_TOOL } from "./calls.ts";
@@ -107,7 +107,7 @@ export class GateServer {
       // OpenCode reads each @file in a subagent's prompt without a tool call, and the model writes that prompt.
       attachments: isMain ? !policy.restricts("read") : policy.mode === "allow-all" && policy.allowsAll("read"),
       appendSystemPrompt: isMain ? this.#options.appendSystemPrompt : undefined,
-      refusal: isMain && hasImages ? this.session?.refuseImages(`${providerID}/${modelID}`) : undefined,
+      refusal: isMain && hasImages ? this.session?.refuseImages(`${label(providerID)}/${label(modelID)}`) : undefined,
     };
   }
 

@@ -35,7 +35,7 @@ export class Requests {
   }
 
   async #permission(request: JsonObject, signal: AbortSignal): Promise<void> {
-    const path = `/permission/${request.id}/reply`;
+    const path = `/permission/${label(request.id)}/reply`;
     const deciding = this.#decide(request, signal).then(async (verdict) => {
       if (verdict.decision === "allow") await this.#reply(path, { reply: "once" });
       return verdict;
@@ -65,7 +65,7 @@ export class Requests {
     const questions = objects(request.questions).map((one) => readQuestion(one, one.multiple));
     // Empty answers read as "Unanswered" to the model.
     const answers = (await this.#host.askUser(questions, signal)) ?? questions.map(() => []);
-    await this.#reply(`/question/${request.id}/reply`, { answers });
+    await this.#reply(`/question/${label(request.id)}/reply`, { answers });
   }
 
   /** A reply is refused when an interrupt has removed its request, and then nothing waits for it. */

@@ -1,8 +1,6 @@
 import type { PolicyView } from "../../core/host.ts";
 import { lookUp } from "../../core/json.ts";
-import { deniedTools, type ToolTable } from "../../core/tool-table.ts";
-
-const HARMLESS = { harmless: true } as const;
+import { deniedTools, HARMLESS, type ToolTable } from "../../core/tool-table.ts";
 
 export const TOOLS: ToolTable = {
   bash: { tool: "bash", command: "command", cwd: "workdir" },

@@ -1,4 +1,6 @@
+import type { Finish } from "../../core/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
+import { replyTruncated } from "../../core/failures.ts";
 import { isObject, type JsonObject, obj, str } from "../../core/json.ts";
 import { deferred, settlesWithin } from "../../core/waiting.ts";
 import type { Client } from "./client.ts";
@@ -9,8 +11,6 @@ import { Steering } from "./steering.ts";
 const ABORT_AGAIN_MS = 200;
 /** How OpenCode tells a session that its background subagent has ended. */
 const TASK_NOTICE = /^<task id="([^"]+)"/;
-
-type Ending = "completed" | "interrupted";
 
 /** What is known of the turn that runs. */
 class Progress {
@@ -45,7 +45,7 @@ export class Turns {
     return this.#turn !== undefined;
   }
 
-  run(request: Promise<PromptRequest>): Promise<Ending> {
+  run(request: Promise<PromptRequest>): Promise<Finish> {
     const progress = new Progress();
     const steering = new Steering(this.#client, this.#sessionId);
     const ending = this.#run(request, progress, steering).finally(async () => {
@@ -93,14 +93,14 @@ export class Turns {
     progress.woken.add(part.sessionID);
   }
 
-  async #run(request: Promise<PromptRequest>, progress: Progress, steering: Steering): Promise<Ending> {
+  async #run(request: Promise<PromptRequest>, progress: Progress, steering: Steering): Promise<Finish> {
     const ending = await this.#exchange(await request, progress);
     await steering.close();
     const body = steering.reminder;
     return ending === "completed" && body ? this.#exchange({ route: "message", body }, progress) : ending;
   }
 
-  async #exchange({ route, body }: PromptRequest, progress: Progress): Promise<Ending> {
+  async #exchange({ route, body }: PromptRequest, progress: Progress): Promise<Finish> {
     if (progress.interrupted) return "interrupted";
     // The reply marks the end. `session.idle` does not: after an error or an abort it comes twice.
     const [reply] = await Promise.allSettled([this.#client.post(`/session/${this.#sessionId}/${route}`, body)]);
@@ -121,6 +121,7 @@ export class Turns {
     const { error, finish } = progress.answer ?? {};
     if (obj(error).name === "MessageAbortedError") return "interrupted";
     if (isObject(error)) throw turnError(error);
+    if (finish === "length") throw replyTruncated();
     if (typeof finish === "string" && finish !== "tool-calls" && finish !== "error") return "completed";
     throw progress.error
       ? turnError(progress.error)

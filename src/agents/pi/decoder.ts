@@ -36,6 +36,8 @@ export class Decoder {
         return this.#emit({ type: "tool_call", ...toCall(frame, this.#around) });
       case "tool_execution_end": {
         const [callId = "", result] = [str(frame.toolCallId), obj(frame.result)];
+        // A script can call other models, and its result does not say which.
+        if (frame.toolName === "codemode") this.#usage(obj(result.usage), "codemode");
         const [output, changes] = [textOf(result.content), this.#changes.take(callId, result)];
         return this.#emit({ type: "tool_result", callId, output, isError: frame.isError === true, changes });
       }
@@ -76,7 +78,7 @@ export class Decoder {
   }
 
   // Pi's input leaves the cached tokens out, and a model without prices costs 0.
-  #usage({ input, cacheRead, cacheWrite, output, reasoning, cost }: JsonObject): void {
+  #usage({ input, cacheRead, cacheWrite, output, reasoning, cost }: JsonObject, model = this.#model): void {
     const usage = {
       inputTokens: (num(input) ?? 0) + (num(cacheRead) ?? 0) + (num(cacheWrite) ?? 0),
       cachedInputTokens: num(cacheRead),
@@ -85,7 +87,7 @@ export class Decoder {
       reasoningTokens: num(reasoning),
       costUsd: num(obj(cost).total) || undefined,
     };
-    if (isSpent(usage)) this.#emit({ type: "usage", model: this.#model, usage });
+    if (isSpent(usage)) this.#emit({ type: "usage", model, usage });
   }
 
   #retry({ attempt, maxAttempts, delayMs, errorMessage }: JsonObject): void {

@@ -1,14 +1,26 @@
 import type { DriverOptions } from "../../core/driver.ts";
 import type { ReinsError } from "../../core/errors.ts";
 import { type ProviderFailure, providerError, sessionNotFound } from "../../core/failures.ts";
+import { dateAt } from "../../core/json.ts";
 
 // The status is only in the text: "404: …", "404 {…}" or "… API error (404): …", by the provider's API.
 const STATUS = /^([45]\d\d)\b|\(([45]\d\d)\)|"code":\s*([45]\d\d)\b/;
-export const NO_LOGIN = /No API key|Authentication failed|No model selected/i;
+export const NO_LOGIN =
+  /No API key|Authentication failed|No model selected|token is expired|OAuth refresh failed(?!.*fetch failed)/i;
+// With a subscription's login, and for a refusal, there is no status at all (seen in 1.10.0).
+const PLAN_LIMIT = /hit your .*usage limit(?:.*Try again in ~?(\d+) min)?/i;
+const REFUSED = /content_filter|\brefus(al|ed to)\b/i;
 
 export function failureOf(message: string): ProviderFailure {
-  const status = STATUS.exec(message)?.slice(1).find(Boolean);
-  return { message, status: status ? Number(status) : undefined, code: NO_LOGIN.test(message) ? "auth" : undefined };
+  const [limit, minutes] = PLAN_LIMIT.exec(message) ?? [];
+  const status =
+    STATUS.exec(message)?.slice(1).find(Boolean) ?? (limit ? 429 : REFUSED.test(message) ? 400 : undefined);
+  return {
+    message,
+    status: status ? Number(status) : undefined,
+    code: NO_LOGIN.test(message) ? "auth" : undefined,
+    retryAt: dateAt(Date.now() / 1000 + Number(minutes) * 60),
+  };
 }
 
 export function explainExit(output: string, { history, cwd }: DriverOptions): ReinsError | undefined {

@@ -1,8 +1,6 @@
 import { type JsonObject, lookUp, obj, str } from "../../core/json.ts";
-import type { NativeCall, Places, ToolTable } from "../../core/tool-table.ts";
+import { HARMLESS, type NativeCall, type Places, type ToolTable } from "../../core/tool-table.ts";
 import { fileToRead, resolvePath } from "./paths.ts";
-
-const HARMLESS = { harmless: true } as const;
 
 export const TOOLS: ToolTable = {
   bash: { tool: "bash", command: "command" },

@@ -1,6 +1,6 @@
-import type { Prompt } from "../../core/driver.ts";
+import type { Finish, Prompt } from "../../core/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import { providerError } from "../../core/failures.ts";
+import { providerError, replyTruncated } from "../../core/failures.ts";
 import { type JsonObject, obj, str, strings } from "../../core/json.ts";
 import { type Deferred, deferred } from "../../core/waiting.ts";
 import { RequestError, UNTIMED } from "../../wire/pending.ts";
@@ -11,7 +11,7 @@ import { NAMES } from "./names.ts";
 export type Command = (type: string, fields?: JsonObject, timeoutMs?: number) => Promise<JsonObject>;
 
 interface OpenTurn {
-  done: Deferred<"completed" | "interrupted">;
+  done: Deferred<Finish>;
   begun: boolean;
   stopping: boolean;
   /** The requests that added text to it. */
@@ -35,7 +35,7 @@ export class Turns {
     await this.#working?.promise;
   }
 
-  async run(prompt: Prompt): Promise<"completed" | "interrupted"> {
+  async run(prompt: Prompt): Promise<Finish> {
     const turn: OpenTurn = { done: deferred(), begun: false, stopping: false, steering: [] };
     this.#turn = turn;
     const ending = await this.#runOnce(turn, prompt).catch(async (error: unknown) => {
@@ -59,7 +59,7 @@ export class Turns {
     return true;
   }
 
-  async #runOnce(turn: OpenTurn, { text, expand, images }: Prompt): Promise<"completed" | "interrupted"> {
+  async #runOnce(turn: OpenTurn, { text, expand, images }: Prompt): Promise<Finish> {
     const wrapped = !expand && text.startsWith("/");
     const literal = `/${NAMES.literal} ${JSON.stringify([{ type: "text", text }, ...images])}`;
     try {
@@ -126,10 +126,12 @@ export class Turns {
 }
 
 function settle({ done, lastMessage }: OpenTurn, aborted: boolean): void {
-  if (aborted || lastMessage?.stopReason === "aborted") done.resolve("interrupted");
-  else if (lastMessage === undefined) done.reject(new ReinsError("turn_failed", "Pi stopped without an answer."));
-  else if (lastMessage.stopReason !== "error") done.resolve("completed");
-  else done.reject(providerError(failureOf(str(lastMessage.errorMessage) ?? "The model request failed.")));
+  const { stopReason, errorMessage } = lastMessage ?? {};
+  if (aborted || stopReason === "aborted") done.resolve("interrupted");
+  else if (stopReason === "stop" || stopReason === "toolUse") done.resolve("completed");
+  else if (stopReason === "length") done.reject(replyTruncated());
+  else if (stopReason !== "error") done.reject(new ReinsError("turn_failed", "Pi stopped without an answer."));
+  else done.reject(providerError(failureOf(str(errorMessage) ?? "The model request failed.")));
 }
 
 function refusal(message: string): ReinsError {

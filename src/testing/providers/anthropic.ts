@@ -11,6 +11,8 @@ const ERROR_TYPES: Record<number, string> = {
   529: "overloaded_error",
 };
 
+const CUTS = { refusal: "refusal", length: "max_tokens" };
+
 function blocks({ thinking, text, calls }: Reply): JsonObject[] {
   return [
     ...(thinking === undefined ? [] : [{ type: "thinking", thinking, signature: "scripted" }]),
@@ -27,7 +29,7 @@ function message(reply: Reply): JsonObject & { usage: JsonObject } {
     role: "assistant",
     model: reply.model,
     content: blocks(reply),
-    stop_reason: reply.refusal ? "refusal" : reply.calls.length > 0 ? "tool_use" : "end_turn",
+    stop_reason: reply.cut ? CUTS[reply.cut] : reply.calls.length > 0 ? "tool_use" : "end_turn",
     stop_sequence: null,
     usage: {
       input_tokens: inputTokens - cachedInputTokens,
@@ -100,7 +102,7 @@ export const anthropic: Provider = {
         delta: {
           stop_reason,
           stop_sequence: null,
-          stop_details: reply.refusal ? { type: "refusal", category: "cyber" } : null,
+          stop_details: reply.cut === "refusal" ? { type: "refusal", category: "cyber" } : null,
         },
         usage,
       }),

@@ -2,6 +2,8 @@ import { type JsonObject, obj, objects, str, textOf } from "../../core/json.ts";
 import { pieces } from "../../script/steps.ts";
 import { argumentText, type Chunk, openAiError, type Provider, type Reply } from "./provider.ts";
 
+const CUTS = { refusal: "content_filter", length: "length" };
+
 function parts(reply: Reply): { head: JsonObject; calls: JsonObject[]; finish: string; usage: JsonObject } {
   const { inputTokens, cachedInputTokens, outputTokens, reasoningTokens } = reply.usage;
   return {
@@ -14,7 +16,7 @@ function parts(reply: Reply): { head: JsonObject; calls: JsonObject[]; finish: s
           : { type: "function", function: { name, arguments: argumentText(call) } };
       return { index, id: `call_${call.id}`, ...body };
     }),
-    finish: reply.calls.length > 0 ? "tool_calls" : "stop",
+    finish: reply.cut ? CUTS[reply.cut] : reply.calls.length > 0 ? "tool_calls" : "stop",
     usage: {
       prompt_tokens: inputTokens,
       prompt_tokens_details: { cached_tokens: cachedInputTokens },

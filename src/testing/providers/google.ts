@@ -10,6 +10,8 @@ const STATUSES: Record<number, string> = {
   429: "RESOURCE_EXHAUSTED",
 };
 
+const FINISHES = { whole: "STOP", refusal: "SAFETY", length: "MAX_TOKENS" };
+
 function response(reply: Reply, parts: JsonObject[], last: boolean): JsonObject {
   const { inputTokens, cachedInputTokens, outputTokens, reasoningTokens } = reply.usage;
   const usageMetadata = {
@@ -19,7 +21,11 @@ function response(reply: Reply, parts: JsonObject[], last: boolean): JsonObject 
     thoughtsTokenCount: reasoningTokens,
     totalTokenCount: inputTokens + outputTokens,
   };
-  const candidate = { index: 0, content: { role: "model", parts }, finishReason: last ? "STOP" : undefined };
+  const candidate = {
+    index: 0,
+    content: { role: "model", parts },
+    finishReason: last ? FINISHES[reply.cut ?? "whole"] : undefined,
+  };
   return {
     responseId: reply.id,
     modelVersion: reply.model,

@@ -7,7 +7,8 @@ export interface Reply {
   model: string;
   thinking: string | undefined;
   text: string | undefined;
-  refusal: boolean;
+  /** Why it ends early, if it does. */
+  cut: "refusal" | "length" | undefined;
   calls: (ModelCall & { id: string })[];
   usage: { inputTokens: number; cachedInputTokens: number; outputTokens: number; reasoningTokens: number };
 }

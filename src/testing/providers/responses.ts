@@ -2,6 +2,8 @@ import { type JsonObject, objects, str, textOf } from "../../core/json.ts";
 import { pieces } from "../../script/steps.ts";
 import { argumentText, type Chunk, openAiError, type Provider, type Reply } from "./provider.ts";
 
+const CUTS = { refusal: "content_filter", length: "max_output_tokens" };
+
 function items({ id, thinking, text, calls }: Reply): JsonObject[] {
   const content = [{ type: "output_text", text, annotations: [] }];
   return [
@@ -26,7 +28,8 @@ function response(reply: Reply): JsonObject {
     id: `resp_${reply.id}`,
     object: "response",
     created_at: Math.floor(Date.now() / 1000),
-    status: "completed",
+    status: reply.cut ? "incomplete" : "completed",
+    incomplete_details: reply.cut && { reason: CUTS[reply.cut] },
     model: reply.model,
     output: items(reply),
     usage: {
@@ -97,7 +100,7 @@ export const responses: Provider = {
   stream: (reply) => [
     chunk("created", { response: { ...response(reply), status: "in_progress", output: [], usage: null } }),
     ...items(reply).flatMap(streamItem),
-    chunk("completed", { response: response(reply) }),
+    chunk(reply.cut ? "incomplete" : "completed", { response: response(reply) }),
   ],
   error: openAiError,
 };

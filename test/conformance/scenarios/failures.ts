@@ -33,6 +33,15 @@ export const failures = {
     expect(shown.map(({ text }) => text).join("")).toBe(t.able("deltas") ? "Whole answer." : "");
   },
 
+  async "a reply that is cut at the model's limit, or refused, is no answer"(t, session) {
+    const failure = async (step) => (await t.attempt(session, [{ ...step, times: "forever" }])).error;
+    expect(await failure({ refusal: true })).toMatchObject({ retryable: false });
+    const cut = await failure({ text: "Half an ans", truncated: true });
+    if (t.particulars.hidesCutReplies) expect(cut).toBeUndefined();
+    else expect(cut).toMatchObject({ code: "turn_failed", retryable: false });
+    expect((await t.turn(session, [{ text: "Whole." }])).result.messages).toEqual(["Whole."]);
+  },
+
   async "the health check names a bad key, a bad model and a dead endpoint, and does not sit through retries"(t) {
     const options = { ...(await t.particulars.patient(t.options())), permissions: undefined };
     const check = (steps) => {

@@ -1,4 +1,5 @@
-// Writes the capability table in README.md and the list of gaps in docs/agents.md from the drivers' own data.
+// Writes the capability table, the list of gaps and the list of flags into the docs, from the built package.
+import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -24,7 +25,13 @@ export async function generatedDocs() {
       reason ? row([`\`${agent}\``, `\`${name}\``, reason]) : [],
     ),
   );
-  const blocks = { "README.md": table, "docs/agents.md": [...header(["Agent", "Lacks", "Why"]), ...gaps] };
+  const help = execFileSync(process.execPath, [join(root, "dist/cli/bin.js"), "ask", "--help"], { encoding: "utf8" });
+  const flags = ["```text", help.slice(help.indexOf("Agent:"), help.indexOf("Examples:")).trim(), "```"];
+  const blocks = {
+    "README.md": table,
+    "docs/command-line.md": flags,
+    "docs/agents.md": [...header(["Agent", "Lacks", "Why"]), ...gaps],
+  };
   return Object.entries(blocks).map(([name, lines]) => {
     const path = join(root, name);
     return [
