@@ -2,7 +2,7 @@
 // and a real turn after installing it from a tarball and from a git URL. `--update` rewrites the report.
 import assert from "node:assert/strict";
 import { execFile, execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -43,6 +43,9 @@ function checkApi(name, entry) {
     succeeded,
     `api/${name}.api.md is out of date. If the change is meant, run: npm run check:package -- --update`,
   );
+  const report = readFileSync(join(root, "api", `${name}.api.md`), "utf8");
+  assert.doesNotMatch(report, /@public \(undocumented\)/, "Every export needs a doc comment.");
+  assert.doesNotMatch(report, /^import /m, "No dependency's types may leak out.");
 }
 
 async function checkInstall(source) {

@@ -13,9 +13,9 @@ export type { Budget, Price } from "./core/budget.ts";
 export type { Capabilities, Capability } from "./core/capabilities.ts";
 export type { ImagePart, PromptInput, TextPart } from "./core/content.ts";
 export type { ModelInfo } from "./core/driver.ts";
-export { type ErrorCode, type ErrorDetails, ReinsError } from "./core/errors.ts";
+export { type ErrorCode, ReinsError } from "./core/errors.ts";
 export type { AgentEvent } from "./core/events.ts";
-export type { HookCall, HookContext, HookReturn, HookSettings, Hooks } from "./core/hooks.ts";
+export type { HookCall, HookContext, HookSettings, Hooks } from "./core/hooks.ts";
 export type { McpServer, McpServers } from "./core/mcp.ts";
 export type { CommonOptions, Effort, SendOptions, Timeouts } from "./core/options.ts";
 export type {
@@ -48,7 +48,6 @@ export {
   listModels,
 } from "./inspection.ts";
 export { type AgentName, agentNames, type NativeOptions } from "./registry.ts";
-export type { Script, ScriptCalls, ScriptStep } from "./script/steps.ts";
 export type { Session, Turn } from "./session/api.ts";
 export { ask, loadSchema, type SessionOptions, startSession } from "./sessions.ts";
 export {

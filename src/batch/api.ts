@@ -32,6 +32,7 @@ export interface BatchOptions
   maxCostUsd?: number | undefined;
   /** Runs the jobs that failed in an earlier run again. */
   retryFailed?: boolean | undefined;
+  /** Is told of each step as it happens. What it throws ends the run. */
   onProgress?: ((event: BatchEvent, totals: BatchTotals) => void) | undefined;
 }
 

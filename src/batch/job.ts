@@ -145,7 +145,7 @@ async function work(task: Task, attempt: Attempt, cwd: string): Promise<Outcome>
       const env = buildEnvironment(task.options);
       const problem = new Secrets(env).mask(await runCheck(check, { cwd, env, signal: attempt.signal }));
       if (problem === undefined) return { status: "completed", result };
-      if (retries === check.retries) return failed("verify_failed", `The check ${problem}`);
+      if (retries === check.retries) return failed("verify_failed", `The check \`${check.shown}\` ${problem}`);
       prompt = `Your work was checked with this command:\n\n${check.shown}\n\nIt ${problem}\n\nFix the cause.`;
     }
   } catch (thrown) {

@@ -13,7 +13,8 @@ const SYNC_MS = 1000;
 export type JournalEntry =
   /** `name` is in the branches' names, and is the same in every run. */
   | { type: "run"; name: string; jobs: string[] }
-  | { type: "start"; job: string; agent: string; fingerprint: string }
+  /** `fingerprint` is a digest of what was asked, and `check` one of the line that verifies it. */
+  | { type: "start"; job: string; agent: string; fingerprint: string; check?: string | undefined }
   | { type: "session"; job: string; sessionId: string }
   | { type: "cost"; job: string; costUsd: number }
   | ({ type: "end"; job: string } & Outcome)

@@ -6,6 +6,7 @@ import { type Dated, readJournal } from "./journal.ts";
 /** What is kept in memory of a job. Its result stays in the journal. */
 export interface JobState extends Pick<JobRecord, "status" | "agent" | "sessionId" | "costUsd" | "attempts"> {
   fingerprint?: string;
+  check?: string | undefined;
 }
 
 /** Keeps 0.1 + 0.2 from showing as 0.30000000000000004. */
@@ -57,7 +58,7 @@ export class Ledger {
     if (entry.type === "start") {
       job.attempts.push({ startedAt: entry.at, endedAt: entry.at });
       if (job.status === "failed" || job.fingerprint !== entry.fingerprint) job.sessionId = undefined;
-      Object.assign(job, { agent: entry.agent, fingerprint: entry.fingerprint });
+      Object.assign(job, { agent: entry.agent, fingerprint: entry.fingerprint, check: entry.check });
       this.#setStatus(entry.job, "running");
     }
     if (entry.type === "session") job.sessionId = entry.sessionId;

@@ -108,6 +108,10 @@ export class BatchPlan {
     return digest([this.promptOf(job), job.agent, job.model, job.cwd, job.repo], 12);
   }
 
+  get checkDigest(): string | undefined {
+    return this.options.verify && digest(this.options.verify, 12);
+  }
+
   taskOf(job: ReadJob): Task {
     const { id, agent, model, cwd, repo, fields } = job;
     const {

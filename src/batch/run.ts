@@ -117,7 +117,16 @@ export class Run {
   }
 
   started(job: ReadJob, at?: Date): void {
-    this.note({ type: "start", job: job.id, agent: job.agent, fingerprint: this.plan.fingerprintOf(job) }, at);
+    this.note(
+      {
+        type: "start",
+        job: job.id,
+        agent: job.agent,
+        fingerprint: this.plan.fingerprintOf(job),
+        check: this.plan.checkDigest,
+      },
+      at,
+    );
     this.tell({ type: "job_started", id: job.id, agent: job.agent });
   }
 
@@ -146,10 +155,14 @@ export class Run {
       ledger.name ?? `${plainName(basename(this.state).replace(/-[\da-f]{6}$/, ""))}-${randomBytes(3).toString("hex")}`;
     this.note({ type: "run", name, jobs: plan.jobs.map(({ id }) => id) });
     this.tell({ type: "started", state: this.state });
-    const changed = plan.jobs.filter(
-      (job) => actionOn(job, plan, ledger) === "skip" && ledger.job(job.id).fingerprint !== plan.fingerprintOf(job),
-    );
-    const skipped = `${changed.length} of the finished jobs had another prompt, agent, model or folder. To run them again, use a new "state".`;
+    const changed = plan.jobs.filter((job) => {
+      const { fingerprint, check } = ledger.job(job.id);
+      return (
+        actionOn(job, plan, ledger) === "skip" &&
+        (fingerprint !== plan.fingerprintOf(job) || check !== plan.checkDigest)
+      );
+    });
+    const skipped = `${changed.length} of the finished jobs had another prompt, agent, model, folder or "verify". To run them again, use a new "state".`;
     for (const message of [...plan.warnings, ...(changed.length > 0 ? [skipped] : [])])
       this.tell({ type: "warning", message });
   }

@@ -56,7 +56,8 @@ export async function runCheck(
     if (exitCode === 0) return undefined;
     // A cut in the middle of a line could leave half a secret, which would not be masked.
     const end = output.length > QUOTED_CHARACTERS ? output.slice(-QUOTED_CHARACTERS).replace(/^\S*/, "…") : output;
-    return `${exitCode === undefined ? "was killed" : `exited with code ${exitCode}`}.\n\n${end.trim()}`.trim();
+    const ending = exitCode === undefined ? "was killed" : `exited with code ${exitCode}`;
+    return `${ending}.${end.trim().includes("\n") ? "\n\n" : " "}${end.trim()}`.trim();
   } catch (error) {
     place.signal.throwIfAborted();
     if (!stop.signal.aborted) throw error;

@@ -10,3 +10,19 @@ Exit codes:
 export function examples(lines: readonly string[]): string {
   return `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
 }
+
+const ADVICE: readonly (readonly [RegExp, string])[] = [
+  [
+    /too many arguments for '(ask|stream|send|events|run)'/,
+    'Put the prompt in quotes, as in: reins ask "Why does it fail?"',
+  ],
+  [/too many arguments for '(status|report)'/, "It shows the latest batch. For another, give its folder with --state."],
+  [/too many arguments for 'batch'/, 'Give one jobs file, and the prompt in quotes: --prompt "Move {package} to ESM"'],
+  [/unknown command '[^']* /, 'A prompt needs a command before it, as in: reins ask "Why does it fail?"'],
+];
+
+/** A line to add to an error of the argument parser, for the usual slips. */
+export function adviceOn(error: string): string {
+  const [, advice] = ADVICE.find(([slip]) => slip.test(error)) ?? [];
+  return advice === undefined ? "" : `${advice}\n`;
+}

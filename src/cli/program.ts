@@ -11,7 +11,7 @@ import {
   seconds,
   variable,
 } from "./flags.ts";
-import { EXIT_CODES, examples, type Finish } from "./help.ts";
+import { adviceOn, EXIT_CODES, examples, type Finish } from "./help.ts";
 import type { TurnCommand } from "./run-turn.ts";
 import { addSettingsCommands } from "./settings-commands.ts";
 
@@ -62,6 +62,7 @@ export async function main(args: readonly string[]): Promise<number> {
     .addOption(new Option("--compat <tool>", "print and exit as another tool does").choices(["claudestream"]))
     .enablePositionalOptions()
     .exitOverride()
+    .configureOutput({ outputError: (text, write) => write(text + adviceOn(text)) })
     .showHelpAfterError("Add --help to see the usage.")
     .addHelpText(
       "after",

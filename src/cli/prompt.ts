@@ -5,7 +5,11 @@ import { isatty } from "node:tty";
 import { ReinsError } from "../index.ts";
 
 /** The prompt from the argument or `--prompt`, from stdin, or from both. */
-export async function readPrompt(given: string | undefined, fromStdin: boolean): Promise<string> {
+export async function readPrompt(
+  given: string | undefined,
+  fromStdin: boolean,
+  onNothingPiped?: () => void,
+): Promise<string> {
   if (given !== undefined && !fromStdin) return nonEmpty(given, "The prompt is empty. Say what the agent should do.");
   if (isatty(0) && !fromStdin) {
     throw new ReinsError(
@@ -14,6 +18,7 @@ export async function readPrompt(given: string | undefined, fromStdin: boolean):
     );
   }
   const piped = (await text(process.stdin)).replace(/^\s*\n/, "").trimEnd();
+  if (piped === "" && given) onNothingPiped?.();
   return nonEmpty(
     [given ?? "", piped].filter(Boolean).join("\n\n"),
     "The prompt is empty: there was no argument, and nothing came from stdin.",

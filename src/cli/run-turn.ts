@@ -99,7 +99,12 @@ export async function runTurn(
     const output = flags.schema === undefined ? undefined : await loadSchema(flags.schema);
     const flagged = { ...turnOptions(agent, flags, definition), output };
     const options = definition?.options({ ...flagged, variables: flags.var }) ?? flagged;
-    const text = await readPrompt(given, flags.promptFromStdin ?? false);
+    const text = await readPrompt(given, flags.promptFromStdin ?? false, () =>
+      show({
+        type: "warning",
+        message: "Nothing came from stdin, so the prompt goes alone. Check the command before the pipe.",
+      }),
+    );
     const images = (flags.image ?? []).map((path) => ({ type: "image", path }) as const);
     const asksQuestions = person && (await capabilities(options.agent)).questions.supported;
 

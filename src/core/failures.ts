@@ -11,7 +11,7 @@ export interface ProviderFailure {
 }
 
 const CURES: Partial<Record<ErrorCode, string>> = {
-  auth: "Log in with the agent's own CLI, or check its API key.",
+  auth: "Run the agent's own CLI and log in there, or check its API key.",
   billing: "Check the account's credit and spending limits.",
   model_not_found: 'Check the "model" option.',
   rate_limited: "Try again later.",
@@ -38,7 +38,7 @@ export function providerError(failure: ProviderFailure): ReinsError {
   const passing = code === "provider_error" && (status === undefined || status === 408 || status >= 500);
   const message = failure.message.trim();
   const cure = CURES[code];
-  return new ReinsError(code, cure ? `${message.replace(/\.$/, "")}. ${cure}` : message, {
+  return new ReinsError(code, cure ? message.replace(/\.?$/, message.includes("\n") ? "$&\n" : ". ") + cure : message, {
     retryable: passing || code === "rate_limited",
     retryAt,
   });

@@ -25,7 +25,7 @@ export type HookReturn<Answer> = Answer | void | Promise<Answer | void>;
 
 /**
  * Functions that run at fixed points, on every agent. If `prompt` or `beforeTool` throws or times out,
- * that is a denial. If another does, that is a `warning`.
+ * that is a denial. Any hook that does is a `warning`.
  */
 export interface Hooks {
   /** Runs before `startSession` resolves. `context` is added to the first prompt. */

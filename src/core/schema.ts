@@ -1,9 +1,14 @@
 import * as z from "zod";
 import { didYouMean } from "./suggest.ts";
 
-/** An object that refuses unknown keys, and names the key that was probably meant. */
-export function strictObject<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
-  const describe = (key: string): string => `"${key}" is not a known key.${didYouMean(key, Object.keys(shape))}`;
+/** An object that refuses unknown keys, and names the key that was probably meant. `meant` knows those that are no slips. */
+export function strictObject<Shape extends z.ZodRawShape>(
+  shape: Shape,
+  meant: Readonly<Record<string, string>> = {},
+): z.ZodObject<Shape, z.core.$strict> {
+  const hint = (key: string): string =>
+    Object.hasOwn(meant, key) ? ` Did you mean ${meant[key]}?` : didYouMean(key, Object.keys(shape));
+  const describe = (key: string): string => `"${key}" is not a known key.${hint(key)}`;
   return z.strictObject(shape, {
     error: (issue) => (issue.code === "unrecognized_keys" ? issue.keys.map(describe).join(" ") : undefined),
   });

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { problemsError } from "../core/errors.ts";
 import type { HookSettings } from "../core/hooks.ts";
 import { isObject, type JsonObject, lookUp, obj, strings } from "../core/json.ts";
+import type { CommonTool } from "../core/permissions.ts";
 import { name, plainText, problemsWith, strictObject } from "../core/schema.ts";
 import { closest } from "../core/suggest.ts";
 import { readJsonFile } from "../files/read-json.ts";
@@ -134,11 +135,22 @@ function obstacleTo({ type, shell = "bash" }: { type: string; shell?: string | u
   return shell === "bash" ? undefined : `it needs the shell "${shell}"`;
 }
 
+/** The names of our rules, which would otherwise match nothing, and so guard nothing. */
+const COMMON_NAMES: Readonly<Record<CommonTool, string[]>> = {
+  bash: ["Bash"],
+  edit: ["Write", "Edit", "MultiEdit", "NotebookEdit"],
+  read: ["Read", "Grep", "Glob"],
+  web_fetch: ["WebFetch"],
+  web_search: ["WebSearch"],
+  subagent: ["Agent"],
+  question: ["AskUserQuestion"],
+};
+
 /** Plain names, apart by `|` or commas, match exactly. Anything else is a regular expression. */
 function compileMatcher(matcher: string): ((subject: string) => boolean) | undefined {
   if (matcher === "" || matcher === "*") return () => true;
   if (/^[\w|, -]+$/.test(matcher)) {
-    const names = matcher.split(/[|,]/).map((one) => one.trim());
+    const names = matcher.split(/[|,]/).flatMap((one) => lookUp(COMMON_NAMES, one.trim()) ?? one.trim());
     return (subject) => names.includes(subject);
   }
   try {

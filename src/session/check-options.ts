@@ -92,7 +92,21 @@ const commonShape = {
   signal,
 } satisfies Record<keyof CommonOptions, z.ZodType>;
 
-const sessionSchema = strictObject({ ...commonShape, agent: z.unknown(), native: z.unknown() }).partial();
+/** Where the options live that people know by their flags, or from other libraries. */
+const MEANT = {
+  ...Object.fromEntries("mode allow deny only writePaths".split(" ").map((key) => [key, `permissions.${key}`])),
+  readOnly: "permissions.mode",
+  permissionMode: "permissions.mode",
+  allowedTools: "permissions.allow",
+  maxCost: "budget.maxCostUsd",
+  maxCostUsd: "budget.maxCostUsd",
+  maxTotalTokens: "budget.maxTotalTokens",
+  schema: "output",
+  sessionId: "resume",
+  timeout: "timeouts.turnMs, or timeoutMs for one turn",
+  timeoutMs: "timeouts.turnMs",
+};
+const sessionSchema = strictObject({ ...commonShape, agent: z.unknown(), native: z.unknown() }, MEANT).partial();
 const NO_NATIVE = strictObject({});
 
 /** Every problem with the shape of a session's options. `nativeSchema` is the driver's, if the agent is known. */

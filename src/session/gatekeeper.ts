@@ -193,17 +193,16 @@ export class Gatekeeper {
     if (reply.outcome === "answered") return reply.value;
     if (reply.outcome === "timed_out") return unattended(reply.reason);
     if (reply.outcome === "withdrawn") return WITHDRAWN;
-    return {
-      decision: "deny",
-      by: "handler",
-      reason: `The permission handler failed, so this call is denied: ${reply.reason}`,
-    };
+    const reason = `The permission handler failed, so this call is denied: ${reply.reason}`;
+    this.#publish({ type: "warning", message: reason });
+    return { decision: "deny", by: "handler", reason };
   }
 
   async #obey(call: ToolCall, answer: PermissionDecision, context: GateContext): Promise<Outcome> {
     context.signal?.throwIfAborted();
     const problems = problemsWith(decisionSchema, answer, ["answer"]);
-    if (problems.length > 0) throw new Error(problems.join(" "));
+    if (problems.length > 0)
+      throw new Error(`${problems.join(" ")} (Return { decision: "allow" } or { decision: "deny" }.)`);
     if (answer.decision === "deny") {
       return {
         decision: "deny",

@@ -162,9 +162,8 @@ export class HookRunner {
     if (reply.outcome !== "answered") {
       const failure = `The hook ${label} failed: ${reply.reason}`;
       publish({ type: "hook", source: "reins", event, outcome: "error", output: failure });
-      if ((point === "prompt" || point === "beforeTool") && !background) return { block: failure };
       if (reply.outcome !== "withdrawn") publish({ type: "warning", message: failure });
-      return {};
+      return (point === "prompt" || point === "beforeTool") && !background ? { block: failure } : {};
     }
     const { block, stop, context, message } = reply.value;
     const objection = block ?? stop;

@@ -45,6 +45,8 @@ export class RunningTurn implements Turn {
   readonly #begun = deferred();
   readonly #conversation: Conversation;
   #retryingUntil = 0;
+  /** Why the agent repeats a request, until the model is heard from again. */
+  #lastRetry: string | undefined;
   #authRetries = 0;
 
   constructor(context: TurnContext, request: TurnRequest) {
@@ -56,8 +58,9 @@ export class RunningTurn implements Turn {
     this.#cleanUps.push(
       onAbort(signal, () => this.stop(new ReinsError("aborted", "The turn was aborted.", { cause: signal?.reason }))),
       after(timeoutMs, () => {
+        const why = this.#lastRetry === undefined ? "" : ` The agent was retrying after: ${this.#lastRetry}`;
         this.stop(
-          new ReinsError("timeout", `The turn did not finish within its limit of ${inSeconds(timeoutMs ?? 0)}.`),
+          new ReinsError("timeout", `The turn did not finish within its limit of ${inSeconds(timeoutMs ?? 0)}.${why}`),
         );
       }),
     );
@@ -153,10 +156,12 @@ export class RunningTurn implements Turn {
       this.#tally.add(event);
       this.#queue.push(event, size);
       if (event.type === "retry") this.#onRetry(event);
+      else if (event.type === "usage") this.#lastRetry = undefined;
     });
   }
 
   #onRetry({ code, message, delayMs = 0 }: EventOf<"retry">): void {
+    this.#lastRetry = message;
     this.#retryingUntil = performance.now() + delayMs;
     if (code === "auth" && ++this.#authRetries > MOST_AUTH_RETRIES) this.stop(providerError({ code, message }));
   }

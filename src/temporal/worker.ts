@@ -34,7 +34,10 @@ export interface WorkerOptions
   /** Is told once it serves, and then of each attempt's start and end. */
   onProgress?:
     | ((
-        event: { type: "started"; taskQueue: string } | { type: "job"; id: string; status: JobRecord["status"] },
+        event:
+          | { type: "started"; taskQueue: string }
+          | { type: "job_started"; id: string }
+          | { type: "job_ended"; id: string; status: JobRecord["status"] },
       ) => void)
     | undefined;
 }
@@ -71,7 +74,8 @@ export async function runWorker(given: WorkerOptions): Promise<void> {
   const activities = activitiesFor({
     folder: resolve(state),
     options: compact({ ...session, env }),
-    onJob: (id, outcome) => onProgress?.({ type: "job", id, status: outcome?.status ?? "running" }),
+    onJob: (id, outcome) =>
+      onProgress?.(outcome ? { type: "job_ended", id, status: outcome.status } : { type: "job_started", id }),
   });
   const fail = (error: unknown): Promise<never> => Promise.reject(unreachable(settings, error));
   const connection = await NativeConnection.connect(settings.connection).catch(fail);

@@ -3,6 +3,7 @@ import type { Ajv, ErrorObject, ValidateFunction } from "ajv";
 import { messageOf } from "../core/errors.ts";
 import { isObject, type JsonObject, str } from "../core/json.ts";
 import type { Schema } from "../core/user-schema.ts";
+import { refuseSlips } from "./keyword-slips.ts";
 
 /** More would crowd the model's context and tell it nothing new. */
 const MOST_PROBLEMS = 20;
@@ -29,6 +30,7 @@ interface StandardResult {
 
 /** Makes a checker, or returns the rest of a sentence that says what is wrong with the schema. */
 export function compileSchema(schema: Schema): Checker | string {
+  if (typeof schema === "string") return "must be a schema, not a path. Read the file with loadSchema().";
   if (!isObject(schema) && typeof schema !== "function") return "must be a Standard Schema or a JSON Schema object.";
   try {
     return "~standard" in schema ? fromStandard(schema["~standard"] as Standard) : fromJsonSchema(schema);
@@ -89,6 +91,7 @@ function compileAs(dialect: string, schema: JsonObject): ValidateFunction {
 function fromJsonSchema(given: JsonObject): Checker {
   // With $async, a validator returns a promise, which would pass for a yes.
   const { $schema, $async, ...jsonSchema }: JsonObject = JSON.parse(JSON.stringify(given, refuseStandard));
+  refuseSlips(jsonSchema);
   const named = /(2020|2019)-\d\d|draft-0\d/.exec(str($schema) ?? "");
   // Without $schema, only a list of `items` tells the older drafts from the newest.
   const isOlder = named ? named[1] === undefined : /"items":\[/.test(JSON.stringify(jsonSchema));

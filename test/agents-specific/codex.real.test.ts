@@ -163,3 +163,11 @@ test("in plan mode, the plan is the answer", async () => {
   const { result } = await t.turn(session, [{ text: "<proposed_plan>\n1. Do it\n</proposed_plan>" }]);
   expect(result.text.trim()).toBe("1. Do it");
 });
+
+test("a missing login is a warning", async () => {
+  const t = await realAgent("codex");
+  const warnings = [];
+  const onEvent = ({ type, message }) => type === "warning" && warnings.push(message);
+  await t.start({ configDir: t.outside, onEvent });
+  expect(warnings).toContainEqual(expect.stringContaining("codex login"));
+});

@@ -48,7 +48,7 @@ test("the generated tables are current", async () => {
   }
 });
 
-test("every link in the docs leads to a file, and to a heading in it", () => {
+test("every link in the docs leads to a file of the package, and to a heading in it", () => {
   const anchorsIn = (name) =>
     page(name)
       .match(/(?<=^#+ ).*/gm)
@@ -63,8 +63,11 @@ test("every link in the docs leads to a file, and to a heading in it", () => {
       return { name, target: path ? join(dirname(name), path) : name, anchor };
     }),
   );
+  const shipped = ["README.md", ...JSON.parse(page("package.json")).files];
   const isBroken = ({ target, anchor }) =>
-    !existsSync(join(root, target)) || (anchor && !anchorsIn(target).includes(anchor));
+    !existsSync(join(root, target)) ||
+    !shipped.includes(target.split("/")[0]) ||
+    (anchor && !anchorsIn(target).includes(anchor));
   expect([links.length > 50, links.filter(isBroken)]).toEqual([true, []]);
 });
 

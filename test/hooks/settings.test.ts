@@ -58,7 +58,8 @@ test.each([
   ["Write|Edit", true, false],
   ["Write, Edit", true, false],
   ["Notebook.*", false, true],
-  ["edit", false, false],
+  ["EDIT", false, false],
+  ["edit", true, true],
 ])("the matcher %s", (matcher, ...expected) => {
   const [{ matches }] = loadHookSettings({ PreToolUse: [group(matcher)] }).handlers;
   expect([matches("Edit"), matches("NotebookEdit")]).toEqual(expected);

@@ -85,6 +85,11 @@ test("errors keep only the end of stderr, and no secret leaves the session", asy
   expect(JSON.stringify([events, frames, error, error.message])).not.toContain(TOKEN);
 });
 
+test("a turn that times out while the agent retries says why", async () => {
+  const { error } = await collect((await oddSession()).send("retrying", { timeoutMs: 3000 }));
+  expect(error).toMatchObject({ code: "timeout", message: expect.stringContaining("HTTP 503") });
+});
+
 test("silence times out with the partial text, and the session goes on", async () => {
   const session = await oddSession({ timeouts: { idleMs: 1000 } });
   expect(await failureOf(session.send("silence").result)).toMatchObject({

@@ -56,7 +56,7 @@ test.each([
   [{ id: z.string() }, /"id" holds a schema of a library.*z\.object/],
   [v.object({}), /toStandardJsonSchema/],
   [z.object({ when: z.date() }), /Date cannot be represented/],
-  ["review.json", /must be a Standard Schema or a JSON Schema/],
+  [7, /must be a Standard Schema or a JSON Schema/],
 ])("a schema that cannot be used is refused with the cause (%#)", (schema, cause) => {
   expect(compileSchema(schema)).toMatch(cause);
 });

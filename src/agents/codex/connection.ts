@@ -57,6 +57,9 @@ export async function connect(options: DriverOptions<CodexOptions>, host: Host):
     rpc.request("hooks/list", { cwds: [cwd] }),
     rpc.request("getAuthStatus", {}),
   ]);
+  // A proxy may add the credentials, so this is no failure yet.
+  if (login.requiresOpenaiAuth === true && str(login.authMethod) === undefined)
+    host.emit({ type: "warning", message: "Codex is not logged in. Run: codex login" });
   const stored = await storedThread(rpc, options);
   const lacking = stored && options.tools.length > 0 ? toolsMissingFrom(stored, options.tools, host) : [];
   const toolServers = await serveTools(lacking, host);

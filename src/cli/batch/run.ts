@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { Batch, BatchOptions, PlannedJob } from "../../batch/index.ts";
 import { type AgentName, loadSchema, ReinsError } from "../../index.ts";
 import type { TemporalTarget } from "../../temporal/index.ts";
@@ -61,6 +62,8 @@ function showPlan(jobs: PlannedJob[], { out }: Outputs, json: boolean | undefine
 
 export function run(file: string, flags: BatchFlags): Promise<number> {
   return report(flags, async (outputs) => {
+    if (/^\w+$/.test(file) && !existsSync(file))
+      throw new ReinsError("invalid_file", `${file} does not exist. Give a jobs file, or one of: status, report.`);
     const temporal = targetOf(flags);
     const display = new Display(outputs, flags.json ?? false);
     const signal = stoppable(() => display.say("Stopping. Press Ctrl-C again to quit at once."));
@@ -99,7 +102,9 @@ export function work(flags: BatchFlags): Promise<number> {
       onProgress: (event) =>
         err.line(
           err.paint(
-            event.type === "started" ? `Serving the task queue ${event.taskQueue}.` : `${event.status} ${event.id}`,
+            event.type === "started"
+              ? `Serving the task queue ${event.taskQueue}.`
+              : `${event.type === "job_ended" ? event.status : "running"} ${event.id}`,
           ),
         ),
     });
