@@ -2,9 +2,9 @@ import { spawn } from "node:child_process";
 import type { FamilyMark } from "./family.ts";
 import { shippedFile } from "./shipped-file.ts";
 
-// A shell costs a fraction of a Node process to keep waiting. It reads the mark, then blocks until it
-// is dismissed. Any death of the host closes the pipe instead, so no signal handler is needed.
-const SCRIPT = `trap '' INT TERM HUP; read -r mark; read -r dismissed || exec "$@" "$mark"`;
+// A shell costs a fraction of a Node process to keep waiting. It keeps the latest mark until an empty line
+// dismisses it. Any death of the host closes the pipe instead, so no signal handler is needed.
+const SCRIPT = `trap '' INT TERM HUP; while read -r line; do [ "$line" ] || exit; mark=$line; done; exec "$@" "$mark"`;
 
 /** A process that outlives the host, and cleans up after a session that was never closed. */
 export interface Guard {
@@ -28,7 +28,7 @@ export function startGuard(privateFolder: string): Guard {
     pid: shell.pid,
     watch: (mark) => void shell.stdin.write(`${JSON.stringify(mark)}\n`),
     dismiss() {
-      shell.stdin.end("\n\n");
+      shell.stdin.end("\n");
       return gone;
     },
   };

@@ -6,7 +6,7 @@ import { deferred, settlesWithin } from "../core/waiting.ts";
 import type { Splitter } from "../wire/framing.ts";
 import { type Child, type Exit, type Launch, startOnPipes } from "./child.ts";
 import type { Environment } from "./environment.ts";
-import { Family } from "./family.ts";
+import { Family, type FamilyMark } from "./family.ts";
 import { type Guard, startGuard } from "./guard.ts";
 import { lookAtProcesses, MARK_PREFIX, systemTable } from "./process-table.ts";
 import { sweep } from "./sweep.ts";
@@ -83,6 +83,7 @@ export class Supervisor {
     const { binary, args, cwd, env, output, start = startOnPipes } = command;
     // The name is unique, not the value, so a session inside another keeps both marks.
     const variable = MARK_PREFIX + this.#id.toUpperCase();
+    const mark = this.#announce(variable);
     const starting = start({
       binary,
       args,
@@ -93,7 +94,7 @@ export class Supervisor {
     }).then((child) => {
       this.#child = child;
       this.#stopsAtEndOfInput = command.stopsAtEndOfInput;
-      if (!WINDOWS) this.#watch(child.pid, variable, command.keepProcesses);
+      if (mark !== undefined) this.#watch(mark, child.pid, command.keepProcesses);
       void this.#reportEnd(child, output);
     });
     this.#starting = starting.catch(() => {});
@@ -123,12 +124,20 @@ export class Supervisor {
     if (!WINDOWS) this.#guard ??= startGuard(this.#folder);
   }
 
-  #watch(agentPid: number, variable: string, agentOnly: boolean): void {
-    // A program that has exited already has no start time, and the guard, started just before it, stands in.
-    const startedAt = (systemTable.get(agentPid) ?? systemTable.get(this.#guard?.pid ?? 0))?.startedAt;
+  /** Tells the guard what to look for before the program starts, since the host may die before it learns the id. */
+  #announce(variable: string): FamilyMark | undefined {
+    const startedAt = this.#guard?.pid && systemTable.get(this.#guard.pid)?.startedAt;
+    if (startedAt === undefined) return undefined;
     const hostSession = systemTable.get(process.pid)?.session;
-    if (startedAt === undefined || hostSession === undefined) return;
-    const mark = { variable, agentPid, startedAt, hostPid: process.pid, hostSession, agentOnly };
+    if (hostSession === undefined) return undefined;
+    const mark = { variable, agentPid: 0, startedAt, hostPid: process.pid, hostSession, agentOnly: false };
+    this.#guard?.watch(mark);
+    return mark;
+  }
+
+  #watch(early: FamilyMark, agentPid: number, agentOnly: boolean): void {
+    // A program that has exited already has no start time, and the guard's, from just before, stands in.
+    const mark = { ...early, agentPid, agentOnly, startedAt: systemTable.get(agentPid)?.startedAt ?? early.startedAt };
     this.#family = new Family(mark);
     this.#guard?.watch(mark);
   }

@@ -61,7 +61,7 @@ test("each job works in a worktree, is verified and committed, and the checkout 
       options,
     )
   ).jobs();
-  expect(fake.prompts[1]).toContain(`exited with code 1.\n\nwanted ${value}`);
+  expect(fake.prompts[1]).toContain(`exited with code 1. wanted ${value}`);
   expect([good.status, bad.error.code, fake.prompts.length]).toEqual(["completed", "verify_failed", 4]);
   expect(good.diff).toContain(`-old\n+${value}`);
   expect([git(cwd, "show", `${good.branch}:pkg/a.txt`), git(cwd, "show", `${bad.branch}:pkg/b.txt`)]).toEqual([
