@@ -2,7 +2,7 @@ import type { Outcome } from "./job.ts";
 
 const FIRST_WAIT_MS = 5000;
 const LONGEST_WAIT_MS = 15 * 60_000;
-export const MOST_ATTEMPTS = { rateLimited: 10, other: 3 };
+const MOST_ATTEMPTS = { rateLimited: 10, other: 3 };
 
 /** How long to wait before the next attempt at a job, if it is to have one. `attempts` counts those of this run. */
 export function retryDelayMs({ error }: Outcome, attempts: number): number | undefined {

@@ -10,7 +10,7 @@ import {
   addTurnFlags,
   seconds,
   variable,
-} from "./flags.ts";
+} from "./flag-groups.ts";
 import { adviceOn, EXIT_CODES, examples, type Finish } from "./help.ts";
 import type { TurnCommand } from "./run-turn.ts";
 import { addSettingsCommands } from "./settings-commands.ts";

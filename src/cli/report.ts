@@ -1,7 +1,8 @@
 import { ReinsError } from "../index.ts";
 import { exitCodeOfFailure } from "./exit-codes.ts";
+import { inFlags } from "./in-flags.ts";
 import { type Outputs, openOutputs } from "./output.ts";
-import { errorLine, inFlags } from "./wording.ts";
+import { errorLine } from "./wording.ts";
 
 /** Runs a command that prints a report, and turns its failure into a message and an exit code. */
 export async function report(

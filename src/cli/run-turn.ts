@@ -14,6 +14,7 @@ import {
 import { COMPAT_AGENT, compatAnswerView } from "./compat.ts";
 import { EXIT, exitCodeOf, exitCodeOfFailure } from "./exit-codes.ts";
 import type { DefinitionFlags, TurnFlags } from "./flags.ts";
+import { inFlags } from "./in-flags.ts";
 import { type Outputs, openOutputs } from "./output.ts";
 import { Person } from "./person.ts";
 import { Progress } from "./progress.ts";
@@ -21,7 +22,7 @@ import { readPrompt, stdinHasData } from "./prompt.ts";
 import { chooseAgent, turnOptions } from "./session-options.ts";
 import { transcriptView } from "./transcript-view.ts";
 import { answerView, aside, framesView, jsonLinesView, showNotice, streamView, type View } from "./views.ts";
-import { approvalAdvice, errorLine, footer, inFlags } from "./wording.ts";
+import { approvalAdvice, errorLine, footer } from "./wording.ts";
 
 export type TurnCommand = "ask" | "stream" | "send" | "events";
 

@@ -1,5 +1,6 @@
 import { type Command, Option } from "@commander-js/extra-typings";
-import { addOutputFlags, collect, type SettingsFlags } from "./flags.ts";
+import { addOutputFlags, collect } from "./flag-groups.ts";
+import type { SettingsFlags } from "./flags.ts";
 import { examples, type Finish } from "./help.ts";
 
 const load = () => import("./settings.ts");

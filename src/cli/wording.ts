@@ -1,6 +1,7 @@
 import { isAbsolute, relative } from "node:path";
 import { dollars, duration } from "../core/figures.ts";
 import type { AgentEvent, Failure, ToolInput, TurnResult } from "../index.ts";
+import { inFlags } from "./in-flags.ts";
 import type { Output } from "./output.ts";
 
 /** The first line of a text, cut to fit. */
@@ -92,44 +93,4 @@ export function approvalAdvice({ denials }: TurnResult): string | undefined {
   const mode = waiting.every(({ tool }) => tool === "edit") ? "--mode edit" : "--mode allow-all";
   const calls = waiting.length === 1 ? "1 call" : `${waiting.length} calls`;
   return `${calls} needed approval, and nobody was there to give it. Run again with ${flags}, or with ${mode}.`;
-}
-
-const FLAGS: Readonly<Record<string, string>> = {
-  binary: "--binary",
-  model: "--model",
-  resume: "--resume",
-  continueLast: "--continue-session",
-  fork: "--fork",
-  cwd: "--cwd",
-  agent: "--agent",
-  effort: "--effort",
-  trustProject: "--trust-project",
-  deny: "--deny",
-  only: "--only",
-  writePaths: "--write-path",
-  hookSettings: "--hooks",
-  expand: "--expand",
-  variables: "--var",
-  configDir: "--config-dir",
-  profile: "--profile",
-  prices: "--prices",
-  record: "--record",
-  prompt: "--prompt",
-  state: "--state",
-  worktree: "--worktree",
-  verify: "--verify",
-  maxCostUsd: "--max-cost",
-  mcpServers: "--mcp-config",
-  replay: "--replay",
-  "native.script": "--script",
-  "budget.maxCostUsd": "--max-cost",
-  "budget.maxTotalTokens": "--max-total-tokens",
-  "permissions.bestEffort": "--best-effort",
-  "permissions.mode": "--mode",
-};
-
-/** A message from the library, with its options called by their flags. */
-export function inFlags(message: string): string {
-  const flagged = (whole: string, name: string): string => (Object.hasOwn(FLAGS, name) ? `${FLAGS[name]}` : whole);
-  return message.replace(/"([\w.]+)"(?![:,]\S)/g, flagged).replace(/(?<=^| {2}- )([\w.]+)(?=: )/g, flagged);
 }

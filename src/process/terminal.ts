@@ -22,7 +22,7 @@ export interface TerminalChild extends Child {
 type UnixPty = IPty & { fd?: number; on(event: "end" | "close", listener: () => void): void };
 
 /** A screen's words. Programs put them in place with cursor moves, and not with spaces and line ends. */
-export function screenText(output: string): string {
+function screenText(output: string): string {
   // biome-ignore lint/suspicious/noControlCharactersInRegex: escape sequences are the subject.
   const spaced = output.replace(/\x1b\[[\d;]*([GCBEH])/g, (_, move) => ("GC".includes(move) ? " " : "\n"));
   // biome-ignore lint/suspicious/noControlCharactersInRegex: Node's own function leaves a part of these queries.

@@ -3,13 +3,13 @@ import {
   addDefinitionFlags,
   addOutputFlags,
   addSessionFlags,
-  type BatchFlags,
   collect,
   count,
   dollars,
   seconds,
   variable,
-} from "../flags.ts";
+} from "../flag-groups.ts";
+import type { BatchFlags } from "../flags.ts";
 import { examples, type Finish } from "../help.ts";
 
 const STATE = "the batch's folder (default: the latest under .reins/batches)";

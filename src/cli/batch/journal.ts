@@ -4,9 +4,9 @@ import { batchReport, readBatch } from "../../batch/index.ts";
 import { ReinsError } from "../../index.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { BatchFlags } from "../flags.ts";
+import { inFlags } from "../in-flags.ts";
 import { table } from "../output.ts";
 import { report } from "../report.ts";
-import { inFlags } from "../wording.ts";
 import { jobCells, totalsLine } from "./lines.ts";
 
 export function status(flags: BatchFlags): Promise<number> {
