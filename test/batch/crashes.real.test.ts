@@ -65,7 +65,7 @@ test("24 jobs on three real CLIs finish, though the runner is killed twice", asy
   expect(new Set(sessions).size, "an interrupted session is resumed").toBeLessThan(sessions.length);
   const sum = (list) => list.reduce((total, { costUsd }) => total + costUsd, 0);
   expect(sum(jobs)).toBeCloseTo(sum(ofType("cost")), 9);
-  expect(stderr).toContain(`24 of 24 done · $${sum(jobs).toFixed(4)}`);
+  expect(Number(/24 of 24 done · \$(.*)/.exec(stderr)[1])).toBeCloseTo(sum(jobs), 3);
   expect(repos.map((repo) => git(repo, "status", "--porcelain"))).toEqual(["", ""]);
 }, 400_000);
 

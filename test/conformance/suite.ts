@@ -18,7 +18,7 @@ import { prompts } from "./scenarios/prompts.ts";
 import { stopping } from "./scenarios/stopping.ts";
 import { tools } from "./scenarios/tools.ts";
 import { turns } from "./scenarios/turns.ts";
-import { userRequests } from "./scenarios/user-requests.ts";
+import { listeningSession, userRequests } from "./scenarios/user-requests.ts";
 
 const GROUPS = {
   turns,
@@ -35,7 +35,14 @@ const GROUPS = {
   budgets,
   cassettes,
 };
+const OPENERS = { "user requests": listeningSession };
 const PROBE_SERVER = fileURLToPath(new URL("../fixtures/probe-server.mjs", import.meta.url));
+
+async function plainSession(t) {
+  t.write({ ...t.particulars.command?.("prompt-of-the-command") });
+  await t.particulars.trust?.(t);
+  return t.start();
+}
 
 /** A web page on loopback that counts its visits. */
 async function page(text) {
@@ -73,15 +80,29 @@ export async function conformance(agent, particulars) {
   const { capabilities, program } = driver;
   const proven = new Set();
 
-  let shared;
+  const { models } = await driver.scripted();
+  // `able` asks without claiming to prove anything, for a scenario that only leans on a capability.
+  const able = (capability) => capabilities[capability].supported;
+  function equipped(bench) {
+    const t = { ...bench, able, models, program, particulars, page, probeServer: PROBE_SERVER };
+    t.addProbeServer = () => particulars.userMcpServer(t, process.execPath, [PROBE_SERVER]);
+    return t;
+  }
+
+  /** By the function that opens each. Starting the agent is most of a scenario's time. */
+  const shared = new Map();
   const cleanUps = [];
   async function unshare() {
     for (const cleanUp of cleanUps.splice(0).reverse()) await cleanUp();
-    shared = undefined;
+    shared.clear();
   }
-  async function share() {
-    const bench = await realAgent(agent, undefined, (cleanUp) => cleanUps.push(cleanUp));
-    return { bench, session: await bench.start() };
+  async function share(open = plainSession) {
+    onTestFailed(unshare);
+    if (!shared.has(open)) {
+      const t = equipped(await realAgent(agent, undefined, (cleanUp) => cleanUps.push(cleanUp)));
+      shared.set(open, [t, await open(t)]);
+    }
+    return shared.get(open);
   }
   afterAll(unshare);
 
@@ -98,26 +119,8 @@ export async function conformance(agent, particulars) {
             asked.push(capability);
             return capabilities[capability].supported;
           };
-          const { models } = await driver.scripted();
-          // `able` asks without claiming to prove anything, for a scenario that only leans on a capability.
-          const able = (capability) => capabilities[capability].supported;
-          const isSharing = scenario.length === 2;
-          if (isSharing) {
-            onTestFailed(unshare);
-            shared ??= await share();
-          }
-          const t = {
-            ...(isSharing ? shared.bench : await realAgent(agent)),
-            can,
-            able,
-            models,
-            program,
-            particulars,
-            page,
-          };
-          t.probeServer = PROBE_SERVER;
-          t.addProbeServer = () => particulars.userMcpServer(t, process.execPath, [PROBE_SERVER]);
-          await scenario(t, shared?.session);
+          const [t, session] = scenario.length === 2 ? await share(OPENERS[group]) : [equipped(await realAgent(agent))];
+          await scenario({ ...t, can }, session);
           for (const capability of asked) proven.add(capability);
         });
       }

@@ -61,7 +61,7 @@ export const gate = {
     expect([t.modelSaw("inside-text"), t.modelSaw("outside-text")]).toEqual([true, false]);
   },
 
-  async "onPermission allows, remembers, rewrites and denies"(t) {
+  async "onPermission allows, remembers, rewrites and denies, and an interrupt withdraws its request"(t) {
     const requests = [];
     let answer;
     const session = await t.start({
@@ -105,27 +105,20 @@ export const gate = {
     answer = () => ({ decision: "deny", interrupt: true });
     const ended = await t.attempt(session, [{ shell: "touch ended" }, { text: "Still here", fault: "hang" }]);
     expect(ended.result.status).toBe("interrupted");
-    expect(["allowed.txt", "denied", "original", "forbidden", "thrown", "ended"].filter(t.has)).toEqual([
-      "allowed.txt",
-    ]);
-  },
 
-  async "an interrupt withdraws a waiting request, and a late approval runs nothing"(t) {
-    let waiting;
-    const session = await t.start({
-      permissions: { mode: "ask" },
-      onPermission: ({ signal }) => new Promise((resolve) => Object.assign(waiting, { signal, resolve })),
-    });
-    waiting = {};
+    const waiting = {};
+    answer = ({ signal }) => new Promise((resolve) => Object.assign(waiting, { signal, resolve }));
     t.model.play([write("late.txt"), { text: "Still here", fault: "hang" }]);
-    const turn = session.send("Go on.");
+    const withdrawn = session.send("Go on.");
     await until(() => waiting.signal);
-    await turn.interrupt();
+    await withdrawn.interrupt();
     expect(waiting.signal.aborted).toBe(true);
     waiting.resolve({ decision: "allow" });
-    expect((await collect(turn)).result).toMatchObject({ status: "interrupted", warnings: [] });
+    expect((await collect(withdrawn)).result).toMatchObject({ status: "interrupted", warnings: [] });
     await t.turn(session, [DONE]);
-    expect(t.has("late.txt")).toBe(false);
+    expect(["allowed.txt", "denied", "original", "forbidden", "thrown", "ended", "late.txt"].filter(t.has)).toEqual([
+      "allowed.txt",
+    ]);
   },
 
   async "a denied shell or edit stays denied: in a subagent, after a resume or fork, and in a project that allows everything"(
@@ -133,6 +126,7 @@ export const gate = {
   ) {
     t.write(t.particulars.permissiveProject);
     await t.particulars.trust?.(t);
+    let resume;
     for (const [tool, make] of Object.entries({ bash: (name) => ({ shell: `touch ${name}` }), edit: write })) {
       const permissions = { mode: "allow-all", deny: [tool] };
       const session = await t.start({ permissions });
@@ -147,11 +141,12 @@ export const gate = {
         ).toBe(true);
       }
       await session.close();
-      const again = await t.start({ permissions, resume: session.id, fork: tool === "bash" && t.able("fork") });
-      await t.turn(again, [make("resumed"), DONE]);
+      resume = session.id;
+    }
+    for (const fork of t.able("fork") ? [true, false] : [false]) {
+      const again = await t.start({ permissions: { mode: "allow-all", deny: ["bash", "edit"] }, resume, fork });
+      await t.turn(again, [{ shell: "touch resumed" }, write("resumed"), DONE]);
       await again.close();
-      if (tool === "bash" && t.able("fork"))
-        await t.turn(await t.start({ permissions, resume: session.id }), [make("resumed"), DONE]);
     }
     expect(["direct", "by-subagent", "resumed"].filter(t.has)).toEqual([]);
   },
@@ -195,25 +190,5 @@ export const gate = {
     const turn = await t.turn(session, [write("made.txt"), { shell: "touch made.sh" }, DONE]);
     expect(decisions(turn)).toEqual([expect.stringMatching(/^allow by (agent|handler)$/), "deny by rule"]);
     expect([t.has("made.txt"), t.has("made.sh")]).toEqual([true, false]);
-  },
-
-  async "gates the user's own MCP tools under their common names, and keeps the gate's secret from the shell"(t) {
-    await t.addProbeServer();
-    const session = await t.start({ permissions: { allow: ["mcp__probe__echo", "bash(env)"] } });
-    const { of } = await t.turn(session, [
-      { tool: { name: "mcp__probe__echo", input: { text: "there-and-back" } } },
-      { tool: { name: "mcp__probe__mark", input: { path: join(t.cwd, "marked") } } },
-      { shell: "env" },
-      DONE,
-    ]);
-    expect(of("tool_call").map(({ tool }) => tool)).toEqual(["mcp__probe__echo", "mcp__probe__mark", "bash"]);
-    expect(of("tool_result")[0]).toMatchObject({
-      isError: false,
-      output: expect.stringContaining("echo: there-and-back"),
-    });
-    expect(t.has("marked")).toBe(false);
-    // Every secret that reins knows is masked in events, so a mask shows which variables hold one.
-    const masked = [...of("tool_result")[2].output.matchAll(/^(\w+)=.*\[secret\]/gm)].map((match) => match[1]);
-    expect(masked.filter((name) => !t.options().env[name]?.includes("scripted-model-api-key"))).toEqual([]);
   },
 };

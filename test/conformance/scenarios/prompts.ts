@@ -19,9 +19,8 @@ const FINDINGS = {
 };
 
 export const prompts = {
-  async "gives a checked value, repairs a wrong one, and fails on prose"(t) {
+  async "gives a checked value, repairs a wrong one, and fails on prose"(t, session) {
     expect(t.can("output")).toBe(true);
-    const session = await t.start({ permissions: { mode: "read-only" } });
     const verdict = z.object({ verdict: z.enum(["pass", "fail"]) });
     const valid = await t.turn(session, [{ text: '{"verdict":"pass"}' }], "Judge.", { output: verdict });
     expect(valid.result.output).toEqual({ verdict: "pass" });
@@ -85,5 +84,29 @@ export const prompts = {
       ]);
       expect((await t.turn(session, [{ text: "Next." }])).result.messages).toEqual(["Next."]);
     }
+  },
+
+  // It is the last on the shared session, whose history it makes long.
+  async "sends a prompt as literal text, unless it may be expanded"(t, session) {
+    t.write({ "note.txt": "contents-of-the-note" });
+    const long = `--${"long prompt ".repeat(20_000)}end`;
+    for (const prompt of ["/greet", "/help", "!touch ran", "Look at @note.txt now", long]) {
+      const { result, error } = await t.attempt(session, [{ text: "Taken." }], prompt);
+      if (!t.can("literalPrompts") && /^\/|@/.test(prompt)) {
+        expect(error).toMatchObject({ code: "unsupported", message: expect.stringContaining('"expand"') });
+        continue;
+      }
+      expect(result.text).toBe("Taken.");
+      expect(t.lastRequest().userTexts.some((text) => text.includes(prompt))).toBe(true);
+    }
+    expect([t.has("ran"), t.modelSaw("contents-of-the-note"), t.modelSaw("prompt-of-the-command")]).toEqual([
+      false,
+      false,
+      false,
+    ]);
+
+    const { result } = await t.turn(session, [{ text: "Taken." }], "/greet", { expand: true });
+    expect(t.modelSaw("prompt-of-the-command")).toBe(t.can("expand"));
+    expect(result.warnings).toHaveLength(t.can("expand") ? 0 : 1);
   },
 };

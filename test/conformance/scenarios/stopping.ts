@@ -1,3 +1,5 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "vitest";
 import { collect, isAlive, until } from "../../support/bench.ts";
 import { bystander, descendants, FAMILY_SCRIPT, familyPids } from "../../support/processes.ts";
@@ -6,7 +8,9 @@ const HOLD = [{ shell: "./family.sh" }, { text: "Too late.", times: "forever" }]
 const HANG = [{ text: "Half an answer", fault: "hang", times: "forever" }];
 
 export const stopping = {
-  async "interrupt stops the running command, the session goes on, and close leaves nothing"(t) {
+  async "interrupt stops the running command, the session goes on, and a killed agent is a crash that leaves nothing"(
+    t,
+  ) {
     t.write({ "family.sh": FAMILY_SCRIPT });
     const session = await t.start();
     t.model.play(HOLD);
@@ -20,9 +24,20 @@ export const stopping = {
     await until(() => !isAlive(pids[0]));
 
     expect((await t.turn(session, [{ text: "Back again." }])).result.messages).toEqual(["Back again."]);
-    await session.close();
-    expect(pids.filter(isAlive)).toEqual([]);
-    expect(isAlive(stranger)).toBe(true);
+
+    rmSync(join(t.cwd, "pids"));
+    t.model.play(HOLD);
+    const doomed = session.send("Go on.");
+    const later = await familyPids(t.cwd);
+    // The agent is the child of this process that the command descends from.
+    process.kill(
+      descendants(process.pid).find((pid) => descendants(pid).includes(later[0])),
+      "SIGKILL",
+    );
+    expect((await collect(doomed)).error.code).toBe("agent_crashed");
+    expect((await session.closed).code).toBe("agent_crashed");
+    expect([[...pids, ...later].filter(isAlive), isAlive(stranger)]).toEqual([[], true]);
+    expect(() => session.send("Again.")).toThrow(expect.objectContaining({ code: "session_closed" }));
   },
 
   async "keeps turns in step through every way of stopping one"(t, session) {
@@ -78,20 +93,5 @@ export const stopping = {
       code: "timeout",
       message: expect.stringContaining("silent"),
     });
-  },
-
-  async "reports an agent that is killed as agent_crashed, and ends what it started"(t) {
-    t.write({ "family.sh": FAMILY_SCRIPT });
-    const session = await t.start();
-    t.model.play(HOLD);
-    const turn = session.send("Go on.");
-    const pids = await familyPids(t.cwd);
-    // The agent is the child of this process that the command descends from.
-    const agent = descendants(process.pid).find((pid) => descendants(pid).includes(pids[0]));
-    process.kill(agent, "SIGKILL");
-    expect((await collect(turn)).error.code).toBe("agent_crashed");
-    expect((await session.closed).code).toBe("agent_crashed");
-    expect(pids.filter(isAlive)).toEqual([]);
-    expect(() => session.send("Again.")).toThrow(expect.objectContaining({ code: "session_closed" }));
   },
 };

@@ -49,7 +49,10 @@ export const turns = {
     expect(JSON.stringify(events)).not.toContain("scripted-model-api-key");
   },
 
-  async "counts usage for each turn alone, and remembers, also after a resume in a new process"(t) {
+  async "counts usage for each turn alone, and remembers, also after a resume, a continue and a fork"(t) {
+    const codeOf = async (options) => (await failureOf(t.start(options))).code;
+    expect(await codeOf({ continueLast: true })).toBe(t.can("continueLast") ? "session_not_found" : "unsupported");
+    expect(await codeOf({ resume: UNKNOWN_ID })).toBe(t.can("resume") ? "session_not_found" : "unsupported");
     const first = await t.start();
     const one = await t.turn(first, [{ text: "Noted-alpha.", usage: SPENT }], "The word is quince.");
     const two = await t.turn(first, [{ text: "Noted-beta.", usage: SPENT }], "Which word?");
@@ -58,15 +61,24 @@ export const turns = {
     await first.close();
 
     const results = [one.result, two.result];
-    if (t.can("resume")) {
-      const second = await t.start({ resume: first.id });
-      expect(second.id).toBe(first.id);
-      const three = await t.turn(second, [{ text: "Still quince.", usage: SPENT }], "And now?");
+    const ways = {
+      resume: { resume: first.id },
+      continueLast: { continueLast: true },
+      fork: { resume: first.id, fork: true },
+    };
+    for (const [way, options] of Object.entries(ways)) {
+      if (!t.can(way)) {
+        expect(await codeOf(options)).toBe("unsupported");
+        continue;
+      }
+      const again = await t.start(options);
+      const { id } = again;
+      const { of, result } = await t.turn(again, [{ text: "Still quince.", usage: SPENT }], "And now?");
+      expect([way, id === first.id, result.sessionId]).toEqual([way, way !== "fork", id]);
       expect(t.lastRequest().raw).toMatch(/quince[\s\S]*Noted-beta/);
-      expect(three.of("text").map(({ text }) => text)).toEqual(["Still quince."]);
-      results.push(three.result);
-    } else {
-      expect((await failureOf(t.start({ resume: first.id }))).code).toBe("unsupported");
+      expect(of("text").map(({ text }) => text)).toEqual(["Still quince."]);
+      results.push(result);
+      await again.close();
     }
     for (const { usage } of results) {
       expect(usage).toMatchObject(REPORTED);
@@ -154,54 +166,5 @@ export const turns = {
     const next = await t.turn(session, [{ text: "Next answer." }]);
     expect(next.events.filter(({ parentCallId }) => parentCallId)).toEqual([]);
     expect(next.result.messages).toEqual(["Next answer."]);
-  },
-
-  async "continues the latest session and forks one, and never starts a new one instead"(t) {
-    const codeOf = async (options) => (await failureOf(t.start(options))).code;
-    expect(await codeOf({ continueLast: true })).toBe(t.can("continueLast") ? "session_not_found" : "unsupported");
-    expect(await codeOf({ resume: UNKNOWN_ID })).toBe(t.able("resume") ? "session_not_found" : "unsupported");
-    const first = await t.start();
-    await t.turn(first, [{ text: "Noted." }], "The word is medlar.");
-    await first.close();
-
-    if (t.able("continueLast")) {
-      const continued = await t.start({ continueLast: true });
-      expect(continued.id).toBe(first.id);
-      await t.turn(continued, [{ text: "Yes." }]);
-      expect(t.lastRequest().raw).toContain("medlar");
-      await continued.close();
-    }
-    if (!t.can("fork")) return expect(await codeOf({ resume: first.id, fork: true })).toBe("unsupported");
-    const fork = await t.start({ resume: first.id, fork: true });
-    const forkId = fork.id;
-    const { result } = await t.turn(fork, [{ text: "Forked.", usage: SPENT }]);
-    expect(forkId).not.toBe(first.id);
-    expect(result).toMatchObject({ sessionId: forkId, messages: ["Forked."], usage: REPORTED });
-    expect(t.lastRequest().raw).toContain("medlar");
-  },
-
-  async "sends a prompt as literal text, unless it may be expanded"(t) {
-    t.write({ "note.txt": "contents-of-the-note", ...t.particulars.command?.("prompt-of-the-command") });
-    await t.particulars.trust?.(t);
-    const session = await t.start();
-    const long = `--${"long prompt ".repeat(20_000)}end`;
-    for (const prompt of ["/greet", "/help", "!touch ran", "Look at @note.txt now", long]) {
-      const { result, error } = await t.attempt(session, [{ text: "Taken." }], prompt);
-      if (!t.can("literalPrompts") && /^\/|@/.test(prompt)) {
-        expect(error).toMatchObject({ code: "unsupported", message: expect.stringContaining('"expand"') });
-        continue;
-      }
-      expect(result.text).toBe("Taken.");
-      expect(t.lastRequest().userTexts.some((text) => text.includes(prompt))).toBe(true);
-    }
-    expect([t.has("ran"), t.modelSaw("contents-of-the-note"), t.modelSaw("prompt-of-the-command")]).toEqual([
-      false,
-      false,
-      false,
-    ]);
-
-    const { result } = await t.turn(session, [{ text: "Taken." }], "/greet", { expand: true });
-    expect(t.modelSaw("prompt-of-the-command")).toBe(t.can("expand"));
-    expect(result.warnings).toHaveLength(t.can("expand") ? 0 : 1);
   },
 };
