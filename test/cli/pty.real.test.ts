@@ -149,7 +149,10 @@ function inTmux(t, line) {
   const tmux = (...args) => execFileSync("tmux", ["-S", socket, "-f", "/dev/null", ...args], { env, encoding: "utf8" });
   const after = `echo "exit $?"; stty -a | grep -o -- '-\\?icanon'; read _`;
   tmux("new-session", "-d", "-x", "100", "-y", "40", "-c", t.cwd, "sh", "-c", `${line}; ${after}`);
-  onTestFinished(() => tmux("kill-server"));
+  onTestFinished(({ task }) => {
+    if (task.result?.state === "fail") process.stderr.write(tmux("capture-pane", "-p"));
+    tmux("kill-server");
+  });
   return { tmux, shows: (pattern) => until(() => pattern.test(tmux("capture-pane", "-p"))) };
 }
 
@@ -174,6 +177,34 @@ test("in tmux the relay shows the screen, takes keys, follows a resize, and keep
   expect([woken(), t.model.requests.length]).toEqual([2, 3]);
   tmux("send-keys", "/exit", "Enter");
   await shows(/exit 0\nicanon/);
+});
+
+test("a freshness message waits until Claude Code has taken up the one before, and is idle again", async () => {
+  const t = await bench();
+  writeFiles(t.cwd, {
+    // It stays in each state for many intervals after a message has come, and reports how many came.
+    "slow.cjs": `#!${process.execPath}
+      const { mkdirSync, writeFileSync } = require("node:fs");
+      const { setTimeout: sleep } = require("node:timers/promises");
+      const folder = (process.env.CLAUDE_CONFIG_DIR ?? process.env.HOME + "/.claude") + "/sessions";
+      let typed = "";
+      process.stdin.setRawMode(true).on("data", (keys) => (typed += keys));
+      const count = () => typed.split("Wake").length - 1;
+      (async () => {
+        mkdirSync(folder, { recursive: true });
+        const counts = [];
+        for (const [step, [status, due]] of [["idle", 1], ["busy", 1], ["waiting", 1], ["idle", 2]].entries()) {
+          const state = { pid: process.pid, startedAt: Date.now(), status, statusUpdatedAt: step };
+          writeFileSync(folder + "/" + process.pid + ".json", JSON.stringify(state));
+          while (count() < due) await sleep(20);
+          await sleep(400);
+          counts.push(count());
+        }
+        process.stdout.write(counts.join(), () => process.exit());
+      })();`,
+  });
+  const args = ["--claude-bin", "./slow.cjs", "--freshness-interval", "0.05", "--freshness-message", "Wake"];
+  expect(await t.run([], args).done).toMatchObject({ code: 0, stdout: "1,1,1,2" });
 });
 
 test("the relay passes on flags, signals and the exit code, and restores the terminal after a kill", async () => {

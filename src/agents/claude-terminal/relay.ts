@@ -13,7 +13,7 @@ import { keysFor } from "./input-box.ts";
 import { findStatus, readStatus } from "./status.ts";
 
 export interface RelayedClaude extends TerminalChild {
-  /** Submits a message, unless a dialog or a start screen would get the keys. Returns whether it did. */
+  /** Submits a message, if Claude Code is idle: otherwise a dialog or a start screen could get the keys. Returns whether it did. */
   say(text: string): boolean;
 }
 
@@ -27,10 +27,11 @@ export async function startForPerson(
   if (binary === undefined)
     throw new ReinsError("binary_not_found", `Cannot find "${program}". Install Claude Code, or give --claude-bin.`);
   await refuseIfOffline({ ...traits, scripted: async () => (await import("./scripted.ts")).scripted }, env);
-  const child = await startInTerminal({ ...launch, binary, env, onRemark: () => {} }, size);
   const launchedAt = Date.now();
+  const child = await startInTerminal({ ...launch, binary, env, onRemark: () => {} }, size);
   // The binary may be a script that starts Claude Code as its child.
   const isOurs = (pid: number): boolean => pid === child.pid || systemTable.get(pid)?.group === child.pid;
+  let usedStatus: unknown;
   return {
     ...child,
     say(text) {
@@ -38,8 +39,11 @@ export async function startForPerson(
         env.CLAUDE_CONFIG_DIR || join(env.HOME || homedir(), ".claude"),
         ({ pid, startedAt }) => isOurs(num(pid) ?? 0) && (num(startedAt) ?? 0) >= launchedAt,
       );
-      const status = path === undefined ? undefined : readStatus(path)?.status;
-      if (status === undefined || status === "waiting") return false;
+      const { status, statusUpdatedAt } = (path && readStatus(path)) || {};
+      if (status === undefined || status === "busy" || status === "waiting") return false;
+      // Until the status moves, the last message has not been taken up, and it may be about to open a dialog.
+      if (statusUpdatedAt !== undefined && statusUpdatedAt === usedStatus) return false;
+      usedStatus = statusUpdatedAt;
       child.write(keysFor(text));
       return true;
     },
