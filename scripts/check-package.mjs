@@ -14,7 +14,11 @@ import { agentsBin, root, run } from "./commands.mjs";
 const update = process.argv.includes("--update");
 const say = (text) => process.stdout.write(`${text}\n`);
 const folder = mkdtempSync(join(tmpdir(), "reins-package-"));
-process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+const ending = new AbortController();
+process.on("exit", () => {
+  ending.abort();
+  rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+});
 
 function checkApi(name, entry) {
   const config = ExtractorConfig.prepare({
@@ -48,10 +52,16 @@ function checkApi(name, entry) {
   assert.doesNotMatch(report, /^import /m, "No dependency's types may leak out.");
 }
 
-async function checkInstall(source) {
+/** Installs the package in a new project, and gives that project's folder. */
+async function install(source) {
   const project = mkdtempSync(join(folder, "project-"));
   writeFileSync(join(project, "package.json"), '{ "private": true, "type": "module" }');
-  run("npm", ["install", "--no-audit", "--no-fund", "--loglevel=error", source], { cwd: project });
+  const args = ["install", "--no-audit", "--no-fund", "--loglevel=error", source];
+  await promisify(execFile)("npm", args, { cwd: project, signal: ending.signal });
+  return project;
+}
+
+async function checkInstalled(project) {
   const { startScriptedModel } = await import("../dist/testing/index.js");
   const model = await startScriptedModel([{ text: "Installed.", times: "forever" }]);
   try {
@@ -72,6 +82,9 @@ async function checkInstall(source) {
     await model.close();
   }
 }
+
+// For a git URL, npm installs the development tools and builds. That is the longest step, so it runs beside the rest.
+const fromGit = update ? undefined : install(`git+${pathToFileURL(root).href}`);
 
 // Packing builds the package.
 const [{ filename, files }] = JSON.parse(
@@ -95,8 +108,8 @@ if (!update) {
     files.map(({ path }) => path),
     "files of the tarball",
   );
-  await checkInstall(tarball);
+  await checkInstalled(await install(tarball));
   say("Installed from the tarball, the command and the library each ran a turn.");
-  await checkInstall(`git+${pathToFileURL(root).href}`);
+  await checkInstalled(await fromGit);
   say("Installed from the last commit by git URL, the command and the library each ran a turn.");
 }
