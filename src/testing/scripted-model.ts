@@ -1,7 +1,9 @@
 import { mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
+import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
+import { setImmediate as yieldOnce } from "node:timers/promises";
 import { messageOf, ReinsError } from "../core/errors.ts";
 import { parseObject } from "../core/json.ts";
 import type { ModelRequest, ScriptedAgent } from "../core/scripted.ts";
@@ -53,6 +55,13 @@ function playerOf(script: Script): Player {
   );
 }
 
+/** Whether the client hung up behind its request. The second yield ends after the next look at the sockets. */
+async function hasLeft(socket: Socket): Promise<boolean> {
+  await yieldOnce();
+  await yieldOnce();
+  return !socket.readable;
+}
+
 /** Starts a scripted model. Each request gets the next step, and one too many gets an HTTP 400 that says so. */
 export async function startScriptedModel(script: Script = []): Promise<ScriptedModel> {
   let player = playerOf(script);
@@ -74,7 +83,10 @@ export async function startScriptedModel(script: Script = []): Promise<ScriptedM
 
     const { streams, ...facts } = provider.read(body, path);
     const request = { raw, body, headers: incoming.headers, ...facts };
+    // A busy host can read an interrupted turn's request after that turn has ended, and the next one's steps are set.
+    const abandoned = await hasLeft(incoming.socket);
     requests.push(request);
+    if (abandoned) return;
     let played: ReturnType<Player["next"]>;
     try {
       played = player.next(request, agent);

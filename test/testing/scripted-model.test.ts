@@ -1,8 +1,10 @@
+import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { pieces } from "../../src/script/steps.ts";
 import { startScriptedModel } from "../../src/testing/index.ts";
+import { until } from "../support/bench.ts";
 import { holds } from "../support/property.ts";
 
 test("plays its steps in order, keeps the raw requests, and says when the script has run out", async () => {
@@ -17,6 +19,23 @@ test("plays its steps in order, keeps the raw requests, and says when the script
   await model.close();
   expect(existsSync(env.HOME)).toBe(false);
 });
+
+test.each([10, 5000, 50_000])(
+  "a request of %i bytes that was given up before it was read takes no step",
+  async (size) => {
+    await using model = await startScriptedModel();
+    const url = `${(await model.options("claude")).env.ANTHROPIC_BASE_URL}/v1/messages`;
+    const body = JSON.stringify({ model: "m", messages: [{ role: "user", content: "x".repeat(size) }] });
+    const sendAndLeave = `const [, url, body] = process.argv;
+    require("node:http").request(url, { method: "POST" }).end(body, () => process.exit());`;
+    // The server cannot run until this client has gone.
+    execFileSync(process.execPath, ["-e", sendAndLeave, url, body]);
+    model.play([{ text: "For the next turn." }]);
+    await until(() => model.requests.length === 1);
+    const reply = await fetch(url, { method: "POST", body });
+    expect((await reply.json()).content).toEqual([{ type: "text", text: "For the next turn." }]);
+  },
+);
 
 test("a slip in a script is an error, also inside a subagent", async () => {
   await expect(startScriptedModel([{ subagent: { prompt: "p", steps: [{ shel: "ls" }] } }])).rejects.toThrow(
