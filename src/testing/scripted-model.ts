@@ -71,6 +71,7 @@ export async function startScriptedModel(script: Script = []): Promise<ScriptedM
   const root = await realpath(await mkdtemp(join(tmpdir(), "scripted-model-")));
 
   const server = await listenOnLoopback(async (incoming, response, signal) => {
+    const playerOnArrival = player;
     // The first segment of the path names the agent, which decides the names of the tools.
     const path = incoming.url?.split("?")[0] ?? "";
     const agent = agents.get(path.split("/")[1] ?? "");
@@ -83,13 +84,12 @@ export async function startScriptedModel(script: Script = []): Promise<ScriptedM
 
     const { streams, ...facts } = provider.read(body, path);
     const request = { raw, body, headers: incoming.headers, ...facts };
-    // A busy host can read an interrupted turn's request after that turn has ended, and the next one's steps are set.
-    const abandoned = await hasLeft(incoming.socket);
     requests.push(request);
-    if (abandoned) return;
+    // A busy host can read an interrupted turn's request after that turn has ended, and the next one's steps are set.
+    if (await hasLeft(incoming.socket)) return;
     let played: ReturnType<Player["next"]>;
     try {
-      played = player.next(request, agent);
+      played = playerOnArrival.next(request, agent);
     } catch (error) {
       return sendJson(response, 400, provider.error(400, messageOf(error)));
     }

@@ -1,5 +1,8 @@
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { request } from "node:http";
+import { json } from "node:stream/consumers";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { pieces } from "../../src/script/steps.ts";
@@ -36,6 +39,16 @@ test.each([10, 5000, 50_000])(
     expect((await reply.json()).content).toEqual([{ type: "text", text: "For the next turn." }]);
   },
 );
+
+test("a request that arrived before the steps were replaced takes none of the new ones", async () => {
+  await using model = await startScriptedModel([{ text: "Old." }]);
+  const url = `${(await model.options("claude")).env.ANTHROPIC_BASE_URL}/v1/messages`;
+  const slow = request(url, { method: "POST", headers: { expect: "100-continue" } });
+  await once(slow, "continue");
+  model.play([{ text: "New." }]);
+  const [reply] = await once(slow.end('{ "model": "m", "messages": [] }'), "response");
+  expect((await json(reply)).content).toEqual([{ type: "text", text: "Old." }]);
+});
 
 test("a slip in a script is an error, also inside a subagent", async () => {
   await expect(startScriptedModel([{ subagent: { prompt: "p", steps: [{ shel: "ls" }] } }])).rejects.toThrow(
