@@ -1,6 +1,6 @@
 // The demo itself, on a package that is already built.
 import { stripVTControlCharacters, styleText } from "node:util";
-import { table } from "../dist/cli/output.js";
+import { table } from "../dist/cli/terminal/output.js";
 import { detectAgents } from "../dist/index.js";
 import { commandLine, repair } from "./demo-scene.mjs";
 

@@ -2,7 +2,7 @@ import { problemsError, problemsOf, ReinsError } from "./core/errors.ts";
 import type { CommonOptions } from "./core/options.ts";
 import type { Permissions } from "./core/permissions.ts";
 import type { Tool } from "./core/tools.ts";
-import type { JsonSchema } from "./core/user-schema.ts";
+import type { JsonSchema } from "./core/options/user-schema.ts";
 import { type AgentName, agentNames, type NativeOptions } from "./registry.ts";
 import type { SessionOptions } from "./sessions.ts";
 

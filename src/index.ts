@@ -12,10 +12,10 @@ export type { FakeOptions } from "./agents/fake/options.ts";
 export type { Budget, Price } from "./core/budget.ts";
 export type { Capabilities, Capability } from "./core/capabilities.ts";
 export type { ImagePart, PromptInput, TextPart } from "./core/content.ts";
-export type { ModelInfo } from "./core/driver.ts";
+export type { ModelInfo } from "./driver/driver.ts";
 export { type ErrorCode, ReinsError } from "./core/errors.ts";
 export type { AgentEvent } from "./core/events.ts";
-export type { HookCall, HookContext, HookSettings, Hooks } from "./core/hooks.ts";
+export type { HookCall, HookContext, HookSettings, Hooks } from "./core/options/hooks.ts";
 export type { McpServer, McpServers } from "./core/mcp.ts";
 export type { CommonOptions, Effort, SendOptions, Timeouts } from "./core/options.ts";
 export type {
@@ -34,10 +34,10 @@ export type {
   ElicitationRequest,
   Question,
   QuestionRequest,
-} from "./core/questions.ts";
+} from "./core/options/questions.ts";
 export type { CheckedResult, ContextUsage, Denial, Failure, ModelUsage, TurnResult, Usage } from "./core/result.ts";
 export { defineTool, type Tool } from "./core/tools.ts";
-export type { JsonSchema, Schema, SchemaValue, StandardSchema } from "./core/user-schema.ts";
+export type { JsonSchema, Schema, SchemaValue, StandardSchema } from "./core/options/user-schema.ts";
 export { version } from "./core/version.ts";
 export {
   type AgentInstallation,

@@ -1,5 +1,5 @@
 import type { Capabilities } from "./core/capabilities.ts";
-import type { ModelInfo } from "./core/driver.ts";
+import type { ModelInfo } from "./driver/driver.ts";
 import type { CommonOptions } from "./core/options.ts";
 import type { Failure } from "./core/result.ts";
 import { type AgentName, agentNames, loadDriver } from "./registry.ts";
@@ -40,7 +40,7 @@ export async function detectAgents(
     versions?: boolean | undefined;
   } = {},
 ): Promise<AgentInstallation[]> {
-  const { findInstallation } = await import("./session/installation.ts");
+  const { findInstallation } = await import("./api/installation.ts");
   const found = await Promise.all(
     agentNames.map(async (agent) => {
       const installation = await findInstallation(await loadDriver(agent), options);
@@ -55,7 +55,7 @@ export async function detectAgents(
  * an agent's second retry, or after `timeoutMs` (default: 60 seconds). Only invalid options reject.
  */
 export async function checkHealth(options: SessionOptions & { timeoutMs?: number | undefined }): Promise<Health> {
-  const { probeHealth } = await import("./session/health.ts");
+  const { probeHealth } = await import("./api/health.ts");
   const { timeoutMs, ...sessionOptions } = options ?? {};
   return probeHealth(sessionOptions, timeoutMs, (changes, problems) =>
     open({ ...sessionOptions, ...changes }, problems),

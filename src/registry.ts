@@ -2,7 +2,7 @@ import type { ClaudeOptions } from "./agents/claude/options.ts";
 import type { ClaudeTerminalOptions } from "./agents/claude-terminal/options.ts";
 import type { CodexOptions } from "./agents/codex/options.ts";
 import type { FakeOptions } from "./agents/fake/options.ts";
-import type { Driver } from "./core/driver.ts";
+import type { Driver } from "./driver/driver.ts";
 import { ReinsError } from "./core/errors.ts";
 
 /** The agents that reins can drive, each with the type of its `native` option. */
@@ -40,6 +40,6 @@ export const agentNames: readonly AgentName[] = Object.freeze(Object.keys(DRIVER
 export async function loadDriver(agent: unknown): Promise<Driver> {
   const known = agentNames.find((name) => name === agent);
   if (known !== undefined) return (await DRIVERS[known]()).driver;
-  const { oneOf, problemsWith } = await import("./core/schema.ts");
+  const { oneOf, problemsWith } = await import("./support/schema.ts");
   throw new ReinsError("invalid_options", problemsWith(oneOf(agentNames), agent, ["agent"]).join(" "));
 }

@@ -2,7 +2,7 @@ import type { PromptInput } from "./core/content.ts";
 import { ReinsError } from "./core/errors.ts";
 import type { CommonOptions, SendOptions } from "./core/options.ts";
 import type { TurnResult } from "./core/result.ts";
-import type { JsonSchema, Schema, SchemaValue } from "./core/user-schema.ts";
+import type { JsonSchema, Schema, SchemaValue } from "./core/options/user-schema.ts";
 import { type AgentName, loadDriver, type NativeOptions } from "./registry.ts";
 import type { Session } from "./session/api.ts";
 import type { LiveSession } from "./session/session.ts";
@@ -28,7 +28,7 @@ async function prepare(options: SessionOptions, moreProblems: readonly string[])
     );
   }
   const { prepareSession } = await import("./session/start.ts");
-  const { refuseUnknownAgent } = await import("./session/plan.ts");
+  const { refuseUnknownAgent } = await import("./session/plan/plan.ts");
   const driver = await loadDriver(options.agent).catch((error: unknown) => {
     if (error instanceof ReinsError) refuseUnknownAgent(options, [error.message, ...moreProblems]);
     throw error;
@@ -60,7 +60,7 @@ export function ask<const S extends Schema>(
 export function ask(prompt: PromptInput, options: SessionOptions & SendOptions): Promise<TurnResult>;
 export async function ask(prompt: PromptInput, options: SessionOptions & SendOptions): Promise<TurnResult> {
   const { timeoutMs, expand, output, ...sessionOptions } = options ?? {};
-  const request = (await import("./session/request.ts")).readRequest(prompt, { timeoutMs, expand, output });
+  const request = (await import("./session/turn/request.ts")).readRequest(prompt, { timeoutMs, expand, output });
   const session = await open(sessionOptions, request.problems);
   try {
     const result = await session.begin(request).result;

@@ -1,13 +1,13 @@
 // One attempt at one job. A local run and a Temporal worker both call it.
 import { asReinsError, toFailure } from "../core/errors.ts";
-import { compact } from "../core/json.ts";
-import { onAbort } from "../core/waiting.ts";
+import { compact } from "../support/json.ts";
+import { onAbort } from "../support/waiting.ts";
 import { type AgentEvent, type Session, type SessionOptions, startSession, type TurnResult } from "../index.ts";
 import { buildEnvironment } from "../process/environment.ts";
 import { Secrets } from "../session/secrets.ts";
 import type { JobFailure } from "./api.ts";
 import { GitError, gitWith } from "./git.ts";
-import { type Check, runCheck } from "./verify.ts";
+import { type Check, runCheck } from "./job/verify.ts";
 import { openClone, openWorktree, type Workspace } from "./workspace.ts";
 
 const RESUMING = "Your work on the task below was interrupted. See what is already done, and finish it.";

@@ -1,9 +1,9 @@
 import { problemsError } from "../core/errors.ts";
-import { isObject, parseObject } from "../core/json.ts";
+import { isObject, parseObject } from "../support/json.ts";
 import { parseJson } from "../files/read-json.ts";
 import { invalidFile, readText } from "../files/read-text.ts";
-import type { Row } from "./fields.ts";
-import { readTable } from "./table.ts";
+import type { Row } from "./input/fields.ts";
+import { readTable } from "./input/table.ts";
 
 const MOST_MEGABYTES = 256;
 const MOST_PROBLEMS = 20;

@@ -1,6 +1,6 @@
 import { appendFileSync, closeSync, existsSync, fdatasync, fdatasyncSync, openSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { type JsonObject, num, parseObject } from "../core/json.ts";
+import { type JsonObject, num, parseObject } from "../support/json.ts";
 import { invalidFile } from "../files/read-text.ts";
 import { lines } from "../wire/framing.ts";
 import type { JobFailure } from "./api.ts";

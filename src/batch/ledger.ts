@@ -1,4 +1,4 @@
-import { compact, type JsonObject } from "../core/json.ts";
+import { compact, type JsonObject } from "../support/json.ts";
 import type { Batch, BatchTotals, JobFailure, JobRecord } from "./api.ts";
 import type { Outcome } from "./job.ts";
 import { type Dated, readJournal } from "./journal.ts";

@@ -2,15 +2,15 @@
 
 import { join } from "node:path";
 import { ReinsError } from "../core/errors.ts";
-import { after, deferred, onAbort } from "../core/waiting.ts";
+import { after, deferred, onAbort } from "../support/waiting.ts";
 import { buildEnvironment } from "../process/environment.ts";
-import { realFolder } from "../session/check-options.ts";
+import { realFolder } from "../session/plan/check-options.ts";
 import { checkOptions } from "../sessions.ts";
-import { safeName } from "./fields.ts";
+import { safeName } from "./input/fields.ts";
 import { gitWith } from "./git.ts";
 import { runJob, withCap } from "./job.ts";
 import type { BatchPlan, ReadJob } from "./plan.ts";
-import { retryDelayMs } from "./retries.ts";
+import { retryDelayMs } from "./job/retries.ts";
 import type { Run } from "./run.ts";
 
 export const USUAL_CONCURRENCY = 4;

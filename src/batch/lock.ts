@@ -4,9 +4,9 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { ReinsError } from "../core/errors.ts";
-import { num, obj, parseObject, str } from "../core/json.ts";
+import { num, obj, parseObject, str } from "../support/json.ts";
 import { lookAtProcesses, MARK_PREFIX, systemTable } from "../process/process-table.ts";
-import { digest } from "./fields.ts";
+import { digest } from "./input/fields.ts";
 
 /** A dead runner's guards end its agents within seconds, and git finishes by itself. */
 const LEFTOVERS_MS = 60_000;

@@ -1,16 +1,16 @@
 import { basename, isAbsolute, normalize, resolve } from "node:path";
 import * as z from "zod";
 import { problemsError, problemsOf, ReinsError } from "../core/errors.ts";
-import { compact, isObject } from "../core/json.ts";
-import { callback, name, problemsWith, strictObject } from "../core/schema.ts";
-import { closest } from "../core/suggest.ts";
-import { fillTemplate, variablesIn } from "../core/template.ts";
+import { compact, isObject } from "../support/json.ts";
+import { callback, name, problemsWith, strictObject } from "../support/schema.ts";
+import { closest } from "../support/suggest.ts";
+import { fillTemplate, variablesIn } from "../support/template.ts";
 import type { SessionOptions } from "../index.ts";
 import type { BatchOptions, Jobs, PlannedJob } from "./api.ts";
-import { digest, fieldName, OWN_FIELDS, plainName, type Row } from "./fields.ts";
+import { digest, fieldName, OWN_FIELDS, plainName, type Row } from "./input/fields.ts";
 import type { Task } from "./job.ts";
 import { readJobsFile, someOf } from "./jobs-file.ts";
-import { withValues } from "./verify.ts";
+import { withValues } from "./job/verify.ts";
 
 const notForBatches = z.never({ error: "is not an option of a batch." });
 const ownSchema = strictObject({

@@ -1,4 +1,4 @@
-import { html } from "./html.ts";
+import { html } from "./report/html.ts";
 
 export const STYLE = html`<style>
 :root { color-scheme: light dark; --line: #8884; --faint: #8881; --dim: light-dark(#5b6470, #9aa4b0); --tone: var(--dim) }

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
-import { dollars, duration } from "../core/figures.ts";
+import { dollars, duration } from "../support/figures.ts";
 import type { Batch, JobRecord } from "./api.ts";
-import { type Html, html } from "./html.ts";
+import { type Html, html } from "./report/html.ts";
 import { STYLE } from "./report-style.ts";
 
 const DIFF_LINES: Readonly<Record<string, string>> = { "+": "added", "-": "removed", "@": "hunk" };

@@ -1,16 +1,16 @@
 import { accessSync, constants, existsSync, mkdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import type { Driver, DriverOptions } from "../core/driver.ts";
+import type { Driver, DriverOptions } from "../driver/driver.ts";
 import { messageOf, ReinsError } from "../core/errors.ts";
-import { type JsonObject, obj, str } from "../core/json.ts";
+import { type JsonObject, obj, str } from "../support/json.ts";
 import type { Link } from "../core/link.ts";
 import { invalidFile } from "../files/read-text.ts";
 import { formatTape, readTape } from "./format.ts";
-import { dropInventories } from "./inventories.ts";
-import { machineOf } from "./placeholders.ts";
+import { dropInventories } from "./privacy/inventories.ts";
+import { machineOf } from "./privacy/placeholders.ts";
 import { Recorder } from "./recorder.ts";
 import { type ReplayContext, Replayer } from "./replayer.ts";
-import { scrub } from "./scrub.ts";
+import { scrub } from "./privacy/scrub.ts";
 
 /** Puts a recorder around the live link, or a replay in its place. */
 export type Cassette = (live: Link, context: ReplayContext & { secrets(): readonly string[] }) => Link;

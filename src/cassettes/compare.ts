@@ -1,6 +1,6 @@
-import { isObject } from "../core/json.ts";
+import { isObject } from "../support/json.ts";
 import { version } from "../core/version.ts";
-import { ANY, fitsText, type Machine, restore } from "./placeholders.ts";
+import { ANY, fitsText, type Machine, restore } from "./privacy/placeholders.ts";
 
 const MOST_CHARACTERS = 300;
 const CONTEXT = 60;

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, num, obj, parseObject, str } from "../core/json.ts";
+import { isObject, type JsonObject, num, obj, parseObject, str } from "../support/json.ts";
 import { version } from "../core/version.ts";
 import { invalidFile, readText } from "../files/read-text.ts";
 

@@ -1,9 +1,9 @@
 import { ReinsError } from "../core/errors.ts";
-import { obj } from "../core/json.ts";
-import { type Deferred, deferred, settlesWithin } from "../core/waiting.ts";
+import { obj } from "../support/json.ts";
+import { type Deferred, deferred, settlesWithin } from "../support/waiting.ts";
 import { differences, excerpt } from "./compare.ts";
 import { asJson, type Entry, isIncoming, settled, type Tape } from "./format.ts";
-import type { Machine } from "./placeholders.ts";
+import type { Machine } from "./privacy/placeholders.ts";
 
 /** How much longer than in the recording a turn may take to do what comes next. */
 const PATIENCE_MS = 3000;

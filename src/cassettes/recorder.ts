@@ -1,8 +1,8 @@
 import { messageOf, ReinsError } from "../core/errors.ts";
-import type { Endpoint, Host, HttpReply, HttpRequest, SendFrame, Terminal, TerminalRequest } from "../core/host.ts";
-import { type JsonObject, parseObject } from "../core/json.ts";
+import type { Endpoint, Host, HttpReply, HttpRequest, SendFrame, Terminal, TerminalRequest } from "../driver/host.ts";
+import { type JsonObject, parseObject } from "../support/json.ts";
 import type { FrameSink, Link, Mark } from "../core/link.ts";
-import { onAbort } from "../core/waiting.ts";
+import { onAbort } from "../support/waiting.ts";
 import { asJson, type Entry, settled } from "./format.ts";
 
 const LONG_PAUSE_MS = 2000;

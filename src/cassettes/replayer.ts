@@ -1,10 +1,10 @@
 import { type ErrorCode, ReinsError } from "../core/errors.ts";
-import type { Endpoint, Host, HttpReply, HttpRequest, SendFrame } from "../core/host.ts";
-import { type JsonObject, num, obj, str } from "../core/json.ts";
+import type { Endpoint, Host, HttpReply, HttpRequest, SendFrame } from "../driver/host.ts";
+import { type JsonObject, num, obj, str } from "../support/json.ts";
 import type { FrameSink, Link, Mark } from "../core/link.ts";
-import { type Deferred, deferred } from "../core/waiting.ts";
+import { type Deferred, deferred } from "../support/waiting.ts";
 import type { Entry, Tape } from "./format.ts";
-import { type Machine, restore } from "./placeholders.ts";
+import { type Machine, restore } from "./privacy/placeholders.ts";
 import { type PlayContext, Playhead } from "./playhead.ts";
 
 export type ReplayContext = PlayContext;

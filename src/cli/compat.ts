@@ -1,8 +1,8 @@
 import { type TurnResult, version } from "../index.ts";
-import { claudeUsage } from "./claude-shapes.ts";
+import { claudeUsage } from "./terminal/claude-shapes.ts";
 import { EXIT } from "./exit-codes.ts";
-import type { Outputs } from "./output.ts";
-import type { View } from "./views.ts";
+import type { Outputs } from "./terminal/output.ts";
+import type { View } from "./terminal/views.ts";
 
 // What `--compat claudestream` changes. That tool's flags are already ours.
 

@@ -10,10 +10,10 @@ import {
   addTurnFlags,
   seconds,
   variable,
-} from "./flag-groups.ts";
+} from "./input/flag-groups.ts";
 import { adviceOn, EXIT_CODES, examples, type Finish } from "./help.ts";
-import type { TurnCommand } from "./run-turn.ts";
-import { addSettingsCommands } from "./settings-commands.ts";
+import type { TurnCommand } from "./commands/run-turn.ts";
+import { addSettingsCommands } from "./commands/settings-commands.ts";
 
 const PROMPT = "what the agent should do, in quotes (default: piped stdin)";
 const DEFINITION = "its name, or the path of its file";
@@ -113,7 +113,7 @@ function addTurnCommands(program: Command, finish: Finish, isCompat: () => boole
       .description(about.summary)
       .argument("[prompt]", PROMPT)
       .action(async (prompt, flags) =>
-        finish((await import("./run-turn.ts")).runTurn(name, prompt, flags, { compat: isCompat() })),
+        finish((await import("./commands/run-turn.ts")).runTurn(name, prompt, flags, { compat: isCompat() })),
       );
     addTurnFlags(command);
     addViewFlags(command, about, name === "stream" || name === "send");
@@ -121,7 +121,7 @@ function addTurnCommands(program: Command, finish: Finish, isCompat: () => boole
 }
 
 function addDefinitionCommands(program: Command, finish: Finish, isCompat: () => boolean): void {
-  const load = () => import("./definitions.ts");
+  const load = () => import("./commands/definitions.ts");
   const agent = program.command("agent").description("Run and check the definitions in .reins/agents");
   const run = agent
     .command("run")
@@ -163,7 +163,7 @@ function addInspections(program: Command, finish: Finish): void {
     program
       .command(name)
       .description(summary)
-      .action(async (flags) => finish((await import("./inspect.ts"))[run](flags)));
+      .action(async (flags) => finish((await import("./commands/inspect.ts"))[run](flags)));
   const doctor = inspection("doctor", "Show which agents are installed, and how to install the others", "doctor");
   const health = inspection("health", "Send one tiny prompt, to check the login and the model", "health");
   const models = inspection("models", "List the names that --model accepts", "models");

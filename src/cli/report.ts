@@ -1,8 +1,8 @@
 import { ReinsError } from "../index.ts";
 import { exitCodeOfFailure } from "./exit-codes.ts";
 import { inFlags } from "./in-flags.ts";
-import { type Outputs, openOutputs } from "./output.ts";
-import { errorLine } from "./wording.ts";
+import { type Outputs, openOutputs } from "./terminal/output.ts";
+import { errorLine } from "./terminal/wording.ts";
 
 /** Runs a command that prints a report, and turns its failure into a message and an exit code. */
 export async function report(

@@ -1,6 +1,6 @@
 import type { ErrorCode } from "./errors.ts";
 import type { DecidedBy, ToolInput } from "./permissions.ts";
-import type { Question } from "./questions.ts";
+import type { Question } from "./options/questions.ts";
 import type { ModelUsage, TurnResult } from "./result.ts";
 
 /** Everything that happens in a session. Narrow it by `type`. */

@@ -1,4 +1,4 @@
-import type { Host, LaunchRequest, SendFrame } from "./host.ts";
+import type { Host, LaunchRequest, SendFrame } from "../driver/host.ts";
 
 /** Takes the text of each frame of a stream. */
 export interface FrameSink {

@@ -1,6 +1,6 @@
 import type { Budget, Price } from "./budget.ts";
 import type { AgentEvent } from "./events.ts";
-import type { HookSettings, Hooks } from "./hooks.ts";
+import type { HookSettings, Hooks } from "./options/hooks.ts";
 import type { McpServers } from "./mcp.ts";
 import type { PermissionDecision, PermissionRequest, Permissions } from "./permissions.ts";
 import type {
@@ -10,9 +10,9 @@ import type {
   ElicitationAnswer,
   ElicitationRequest,
   QuestionRequest,
-} from "./questions.ts";
+} from "./options/questions.ts";
 import type { Tool } from "./tools.ts";
-import type { Schema } from "./user-schema.ts";
+import type { Schema } from "./options/user-schema.ts";
 
 export const EFFORTS = ["minimal", "low", "medium", "high", "xhigh", "max"] as const;
 

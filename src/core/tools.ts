@@ -1,6 +1,6 @@
 import type { Image, TextPart } from "./content.ts";
-import type { JsonObject } from "./json.ts";
-import type { Schema, SchemaValue } from "./user-schema.ts";
+import type { JsonObject } from "../support/json.ts";
+import type { Schema, SchemaValue } from "./options/user-schema.ts";
 
 /** A function of yours that the model can call. {@link defineTool} types `run` from `input`. */
 export interface Tool<Input = never> {

@@ -1,13 +1,13 @@
 import { basename, dirname, resolve } from "node:path";
 import { problemsError, problemsOf, ReinsError } from "../core/errors.ts";
-import { isObject, type JsonObject, obj, objects, str, strings } from "../core/json.ts";
+import { isObject, type JsonObject, obj, objects, str, strings } from "../support/json.ts";
 import { MODES } from "../core/permissions.ts";
-import { problemsWith } from "../core/schema.ts";
+import { problemsWith } from "../support/schema.ts";
 import type { Tool } from "../core/tools.ts";
-import type { Schema } from "../core/user-schema.ts";
+import type { Schema } from "../core/options/user-schema.ts";
 import { readJsonFile } from "../files/read-json.ts";
 import { invalidFile } from "../files/read-text.ts";
-import { Policy } from "../gate/policy.ts";
+import { Policy } from "../policy/policy.ts";
 import { loadHookSettings } from "../hooks/settings.ts";
 import { compileSchema } from "../tools/checker.ts";
 import { serverProblems } from "../tools/mcp-servers.ts";

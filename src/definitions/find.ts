@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { ReinsError } from "../core/errors.ts";
-import { obj, parseObject, str } from "../core/json.ts";
-import { didYouMean } from "../core/suggest.ts";
+import { obj, parseObject, str } from "../support/json.ts";
+import { didYouMean } from "../support/suggest.ts";
 import { invalidFile, readText } from "../files/read-text.ts";
 import { parseToml } from "../files/read-toml.ts";
 import { checkDefinition, SUFFIX } from "./check.ts";

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import type { JsonObject } from "../core/json.ts";
+import type { JsonObject } from "../support/json.ts";
 import { EFFORTS, type Effort } from "../core/options.ts";
 import { MODES, type PermissionMode } from "../core/permissions.ts";
-import { name, oneOf, strictObject } from "../core/schema.ts";
+import { name, oneOf, strictObject } from "../support/schema.ts";
 
 /** The content of a valid file, of either version. */
 export interface Definition {

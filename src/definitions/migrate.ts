@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { stringify } from "smol-toml";
-import { compact, isObject, type JsonObject, obj, str } from "../core/json.ts";
+import { compact, isObject, type JsonObject, obj, str } from "../support/json.ts";
 import { DEFAULT_TOOL_SERVER } from "../core/tools.ts";
 import { readJsonFile } from "../files/read-json.ts";
 import { invalidFile, readText } from "../files/read-text.ts";

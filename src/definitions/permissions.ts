@@ -1,10 +1,10 @@
-import { compact } from "../core/json.ts";
+import { compact } from "../support/json.ts";
 import type { Permissions } from "../core/permissions.ts";
-import { absolutePath, type Places } from "../core/tool-table.ts";
+import { absolutePath, type Places } from "../driver/tool-table.ts";
 import { followLinks } from "../files/links.ts";
 import { isInside } from "../gate/paths.ts";
-import { letsWrite } from "../gate/policy.ts";
-import { namesTool, parseRule } from "../gate/rule.ts";
+import { letsWrite } from "../policy/policy.ts";
+import { namesTool, parseRule } from "../policy/rule.ts";
 import type { Definition } from "./format.ts";
 
 type List = readonly string[] | undefined;

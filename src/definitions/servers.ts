@@ -1,14 +1,14 @@
 import { dirname, resolve } from "node:path";
 import { problemsError } from "../core/errors.ts";
-import type { Hooks } from "../core/hooks.ts";
-import { obj, objects } from "../core/json.ts";
+import type { Hooks } from "../core/options/hooks.ts";
+import { obj, objects } from "../support/json.ts";
 import type { McpServers } from "../core/mcp.ts";
 import type { CommonOptions } from "../core/options.ts";
 import { DEFAULT_TOOL_SERVER } from "../core/tools.ts";
 import { followLinks } from "../files/links.ts";
 import { readJsonFile } from "../files/read-json.ts";
 import { isInside } from "../gate/paths.ts";
-import { namesTool } from "../gate/rule.ts";
+import { namesTool } from "../policy/rule.ts";
 import { buildEnvironment } from "../process/environment.ts";
 import { expandVariables, loadMcpServers } from "../tools/mcp-servers.ts";
 import type { Definition } from "./format.ts";

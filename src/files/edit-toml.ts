@@ -1,6 +1,6 @@
 // Edits of one entry of a TOML file, which leave every other line as it is.
 import { parse, stringify } from "smol-toml";
-import { type JsonObject, lookUp, obj } from "../core/json.ts";
+import { type JsonObject, lookUp, obj } from "../support/json.ts";
 
 interface Statement {
   /** Whole lines. */

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import { isObject, type JsonObject, obj } from "../core/json.ts";
+import { isObject, type JsonObject, obj } from "../support/json.ts";
 import { editFile, MOST_SETTINGS_MEGABYTES } from "./edit-file.ts";
 import { removeJsonEntry, setJsonEntry } from "./edit-json.ts";
 import { removeTomlEntry, setTomlEntry } from "./edit-toml.ts";

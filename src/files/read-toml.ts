@@ -1,5 +1,5 @@
 import { parse, TomlError } from "smol-toml";
-import type { JsonObject } from "../core/json.ts";
+import type { JsonObject } from "../support/json.ts";
 import { invalidFile } from "./read-text.ts";
 
 /** Parses TOML, whose line ends inside a text read the same however the file was saved. Throws `invalid_file`. */

@@ -1,14 +1,14 @@
 import { readFileSync, statSync } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
-import { unifiedDiff } from "../core/diff.ts";
-import type { Edit } from "../core/patch.ts";
-import { shellWord } from "../core/shell-word.ts";
-import type { ToolCall } from "../core/tool-table.ts";
+import { unifiedDiff } from "../driver/kit/diff.ts";
+import type { Edit } from "../driver/kit/patch.ts";
+import { shellWord } from "../support/shell-word.ts";
+import type { ToolCall } from "../driver/tool-table.ts";
 import { followLinks } from "../files/links.ts";
 import { isInside } from "./paths.ts";
-import type { Policy } from "./policy.ts";
-import { hostOf } from "./rule.ts";
-import { isLiteral, parseShellLine } from "./shell-line.ts";
+import type { Policy } from "../policy/policy.ts";
+import { hostOf } from "../policy/rule.ts";
+import { isLiteral, parseShellLine } from "../policy/shell-line.ts";
 
 // A larger file is not read for a preview: the diff then shows the changed text alone.
 const MOST_PREVIEW_BYTES = 1024 * 1024;

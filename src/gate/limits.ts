@@ -1,7 +1,7 @@
 import type { Capabilities } from "../core/capabilities.ts";
-import { lookUp } from "../core/json.ts";
-import type { ToolTable } from "../core/tool-table.ts";
-import type { Policy } from "./policy.ts";
+import { lookUp } from "../support/json.ts";
+import type { ToolTable } from "../driver/tool-table.ts";
+import type { Policy } from "../policy/policy.ts";
 
 /** Where a valid policy does less than it seems to. Each is a sentence for a `warning`. */
 export function policyCaveats(policy: Policy, tools: ToolTable, agent: string): string[] {

@@ -1,7 +1,7 @@
 import { opendir } from "node:fs/promises";
 import { isAbsolute, join, parse, relative, resolve, sep } from "node:path";
 import picomatch from "picomatch";
-import { absolutePath, type Places } from "../core/tool-table.ts";
+import { absolutePath, type Places } from "../driver/tool-table.ts";
 import { followLinks } from "../files/links.ts";
 
 /** A search through more entries than this is not checked, and so counts as reaching a denied file. */

@@ -1,10 +1,10 @@
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { lookUp } from "../core/json.ts";
-import { absolutePath, type Places } from "../core/tool-table.ts";
+import { lookUp } from "../support/json.ts";
+import { absolutePath, type Places } from "../driver/tool-table.ts";
 import { followLinks } from "../files/links.ts";
 import { FIND_WORDS, GIT_READERS, READERS, type Reader, SED_SCRIPT } from "./reading-commands.ts";
-import { ANY_CHARACTER, ANY_TEXT, type ShellCommand, type ShellWord } from "./shell-line.ts";
+import { ANY_CHARACTER, ANY_TEXT, type ShellCommand, type ShellWord } from "../policy/shell-line.ts";
 
 /** A path that a call reads. */
 export interface Reading {

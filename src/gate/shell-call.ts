@@ -1,6 +1,6 @@
-import { absolutePath, type Places } from "../core/tool-table.ts";
+import { absolutePath, type Places } from "../driver/tool-table.ts";
 import { expandWords, type Reading, readingsOf } from "./reading.ts";
-import { parseShellLine, type ShellCommand, type ShellLine } from "./shell-line.ts";
+import { parseShellLine, type ShellCommand, type ShellLine } from "../policy/shell-line.ts";
 
 /** A shell line, with what each of its commands reads. */
 export interface ShellCall {

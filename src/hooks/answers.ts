@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { type JsonObject, parseObject } from "../core/json.ts";
-import { oneOf, problemsWith } from "../core/schema.ts";
+import { type JsonObject, parseObject } from "../support/json.ts";
+import { oneOf, problemsWith } from "../support/schema.ts";
 import type { Effect, Point } from "./hook.ts";
 
 const text = z.string().nullish();

@@ -1,4 +1,4 @@
-import { unlessAborted } from "../core/waiting.ts";
+import { unlessAborted } from "../support/waiting.ts";
 import { type Environment, searchPathOf } from "../process/environment.ts";
 import { findBinary } from "../process/find-binary.ts";
 import { Supervisor } from "../process/supervisor.ts";

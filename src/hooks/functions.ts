@@ -1,8 +1,8 @@
 import * as z from "zod";
-import type { Hooks } from "../core/hooks.ts";
-import { isObject } from "../core/json.ts";
+import type { Hooks } from "../core/options/hooks.ts";
+import { isObject } from "../support/json.ts";
 import type { ToolInput } from "../core/permissions.ts";
-import { callback, oneOf, problemsWith, strictObject } from "../core/schema.ts";
+import { callback, oneOf, problemsWith, strictObject } from "../support/schema.ts";
 import type { Effect, Hook, Occasion, Point } from "./hook.ts";
 
 const [reason, context] = [z.string(), z.string()];

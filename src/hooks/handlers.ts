@@ -1,7 +1,7 @@
 import { messageOf } from "../core/errors.ts";
-import type { JsonObject } from "../core/json.ts";
+import type { JsonObject } from "../support/json.ts";
 import type { PermissionMode } from "../core/permissions.ts";
-import type { ToolCall } from "../core/tool-table.ts";
+import type { ToolCall } from "../driver/tool-table.ts";
 import type { Environment } from "../process/environment.ts";
 import { readAnswer } from "./answers.ts";
 import { type HookCommands, MOST_ANSWER_BYTES } from "./commands.ts";

@@ -1,6 +1,6 @@
 import type { ErrorCode } from "../core/errors.ts";
 import type { PermissionMode, ToolInput } from "../core/permissions.ts";
-import type { ToolCall } from "../core/tool-table.ts";
+import type { ToolCall } from "../driver/tool-table.ts";
 
 /** A moment at which hooks run, with what is known of it. */
 export type Occasion =

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { problemsError } from "../core/errors.ts";
-import type { HookSettings } from "../core/hooks.ts";
-import { isObject, type JsonObject, lookUp, obj, strings } from "../core/json.ts";
+import type { HookSettings } from "../core/options/hooks.ts";
+import { isObject, type JsonObject, lookUp, obj, strings } from "../support/json.ts";
 import type { CommonTool } from "../core/permissions.ts";
-import { name, plainText, problemsWith, strictObject } from "../core/schema.ts";
-import { closest } from "../core/suggest.ts";
+import { name, plainText, problemsWith, strictObject } from "../support/schema.ts";
+import { closest } from "../support/suggest.ts";
 import { readJsonFile } from "../files/read-json.ts";
 import type { Point } from "./hook.ts";
 

@@ -1,4 +1,4 @@
-import { unlessAborted } from "../core/waiting.ts";
+import { unlessAborted } from "../support/waiting.ts";
 import { startOnPipes } from "./child.ts";
 import type { Environment } from "./environment.ts";
 import { Supervisor } from "./supervisor.ts";

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { deferred, settlesWithin } from "../core/waiting.ts";
+import { deferred, settlesWithin } from "../support/waiting.ts";
 import type { Splitter } from "../wire/framing.ts";
 import { type Child, type Exit, type Launch, startOnPipes } from "./child.ts";
 import type { Environment } from "./environment.ts";

@@ -4,7 +4,7 @@ import { StringDecoder } from "node:string_decoder";
 import { stripVTControlCharacters } from "node:util";
 import type { IPty } from "@lydell/node-pty";
 import { ReinsError } from "../core/errors.ts";
-import { deferred } from "../core/waiting.ts";
+import { deferred } from "../support/waiting.ts";
 import type { Child, Exit, Launch } from "./child.ts";
 
 const FULL_RETRY_MS = 2;

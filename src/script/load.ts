@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { problemsError } from "../core/errors.ts";
-import { num, obj } from "../core/json.ts";
-import { name, oneOf, problemsWith, strictObject } from "../core/schema.ts";
+import { num, obj } from "../support/json.ts";
+import { name, oneOf, problemsWith, strictObject } from "../support/schema.ts";
 import { readJsonFile } from "../files/read-json.ts";
 import { invalidFile } from "../files/read-text.ts";
 import type { Script, ScriptCalls, ScriptStep } from "./steps.ts";

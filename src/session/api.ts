@@ -4,7 +4,7 @@ import type { AgentEvent } from "../core/events.ts";
 import type { SendOptions } from "../core/options.ts";
 import type { PermissionMode } from "../core/permissions.ts";
 import type { CheckedResult, ContextUsage, TurnResult, Usage } from "../core/result.ts";
-import type { Schema, SchemaValue } from "../core/user-schema.ts";
+import type { Schema, SchemaValue } from "../core/options/user-schema.ts";
 
 /**
  * One prompt and all that the agent does about it. Iterate it for the events, await `result`, or both.

@@ -1,9 +1,9 @@
 import type { AgentEvent, EventOf } from "../core/events.ts";
-import type { DriverEvent } from "../core/host.ts";
+import type { DriverEvent } from "../driver/host.ts";
 import type { DecidedBy } from "../core/permissions.ts";
-import { absolutePath, describeCall, type NativeCall, type ToolCall } from "../core/tool-table.ts";
-import type { HookRunner } from "./hook-runner.ts";
-import type { Plan } from "./plan.ts";
+import { absolutePath, describeCall, type NativeCall, type ToolCall } from "../driver/tool-table.ts";
+import type { HookRunner } from "./calls/hook-runner.ts";
+import type { Plan } from "./plan/plan.ts";
 
 export interface CallEntry {
   call: ToolCall;

@@ -1,11 +1,11 @@
-import type { Connection, Finish, Prompt } from "../core/driver.ts";
+import type { Connection, Finish, Prompt } from "../driver/driver.ts";
 import { ReinsError } from "../core/errors.ts";
-import { unlessAborted } from "../core/waiting.ts";
+import { unlessAborted } from "../support/waiting.ts";
 import { outputRequest, readOutput, repairRequest } from "../tools/output.ts";
-import { gap } from "./plan.ts";
-import type { TurnRequest } from "./request.ts";
+import { gap } from "./plan/plan.ts";
+import type { TurnRequest } from "./turn/request.ts";
 import type { Runtime } from "./runtime.ts";
-import type { Tally } from "./tally.ts";
+import type { Tally } from "./turn/tally.ts";
 
 const MOST_CONTINUATIONS = 5;
 const MOST_REPAIRS = 2;

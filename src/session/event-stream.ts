@@ -1,6 +1,6 @@
 import { messageOf } from "../core/errors.ts";
 import type { AgentEvent } from "../core/events.ts";
-import { type JsonObject, parseObject } from "../core/json.ts";
+import { type JsonObject, parseObject } from "../support/json.ts";
 import type { CommonOptions } from "../core/options.ts";
 import type { Secrets } from "./secrets.ts";
 

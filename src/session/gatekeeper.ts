@@ -1,16 +1,16 @@
 import * as z from "zod";
 import { messageOf } from "../core/errors.ts";
 import type { AgentEvent } from "../core/events.ts";
-import type { Deferral, GateContext, Verdict } from "../core/host.ts";
+import type { Deferral, GateContext, Verdict } from "../driver/host.ts";
 import type { Link } from "../core/link.ts";
 import type { DecidedBy, PermissionDecision, ToolInput } from "../core/permissions.ts";
-import { oneOf, problemsWith, strictObject } from "../core/schema.ts";
-import { type NativeCall, rewriteCall, type ToolCall } from "../core/tool-table.ts";
+import { oneOf, problemsWith, strictObject } from "../support/schema.ts";
+import { type NativeCall, rewriteCall, type ToolCall } from "../driver/tool-table.ts";
 import { displayName, previewDiff, suggestRules } from "../gate/describe.ts";
 import type { CallEntry, CallLedger } from "./call-ledger.ts";
-import type { Caller } from "./caller.ts";
-import type { HookRunner } from "./hook-runner.ts";
-import { gap, type Plan } from "./plan.ts";
+import type { Caller } from "./calls/caller.ts";
+import type { HookRunner } from "./calls/hook-runner.ts";
+import { gap, type Plan } from "./plan/plan.ts";
 
 type Outcome = { decision: "allow"; by: DecidedBy; call: ToolCall } | { decision: "defer"; call: ToolCall } | Denied;
 type Denied = {

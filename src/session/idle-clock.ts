@@ -1,4 +1,4 @@
-import { after } from "../core/waiting.ts";
+import { after } from "../support/waiting.ts";
 
 /** What the idle clock watches. */
 export interface Activity {

@@ -7,14 +7,14 @@ import type {
   SendFrame,
   Terminal,
   TerminalRequest,
-} from "../core/host.ts";
+} from "../driver/host.ts";
 import type { FrameSink, Link } from "../core/link.ts";
 import { loopbackWithoutProxy, withVariables } from "../process/environment.ts";
 import { type Command, Supervisor } from "../process/supervisor.ts";
 import { contentLength, lines } from "../wire/framing.ts";
 import type { ClientContext } from "../wire/http-client.ts";
 import type { LoopbackServer } from "../wire/loopback.ts";
-import type { Plan } from "./plan.ts";
+import type { Plan } from "./plan/plan.ts";
 
 /** The link to a live agent: its process, its private files, and the endpoints that it calls. */
 export class Launcher implements Link {

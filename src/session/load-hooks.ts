@@ -1,9 +1,9 @@
 import { join, resolve } from "node:path";
 import { followLinks } from "../files/links.ts";
-import { Policy } from "../gate/policy.ts";
+import { Policy } from "../policy/policy.ts";
 import { functionHooks } from "../hooks/functions.ts";
 import type { Hook } from "../hooks/hook.ts";
-import type { Plan } from "./plan.ts";
+import type { Plan } from "./plan/plan.ts";
 
 export interface LoadedHooks {
   hooks: Hook[];

@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import type * as PriceList from "@pydantic/genai-prices";
 import type { Price } from "../core/budget.ts";
-import { lookUp } from "../core/json.ts";
+import { lookUp } from "../support/json.ts";
 import type { ModelUsage } from "../core/result.ts";
 
 export type Prices = Readonly<Record<string, Price>>;

@@ -1,18 +1,18 @@
 import type { Capability } from "../core/capabilities.ts";
 import type { PromptInput } from "../core/content.ts";
-import type { Connection, ModelInfo } from "../core/driver.ts";
+import type { Connection, ModelInfo } from "../driver/driver.ts";
 import { asReinsError, type ErrorCode, messageOf, ReinsError } from "../core/errors.ts";
-import { isObject } from "../core/json.ts";
+import { isObject } from "../support/json.ts";
 import type { SendOptions } from "../core/options.ts";
 import type { PermissionMode } from "../core/permissions.ts";
 import type { ContextUsage, Usage } from "../core/result.ts";
-import { name, problemsWith, strictObject } from "../core/schema.ts";
-import { deferred, onAbort, settlesWithin, unlessAborted } from "../core/waiting.ts";
+import { name, problemsWith, strictObject } from "../support/schema.ts";
+import { deferred, onAbort, settlesWithin, unlessAborted } from "../support/waiting.ts";
 import { unenforceable } from "../gate/limits.ts";
 import type { Session, Turn } from "./api.ts";
-import { modeSchema, refuse } from "./check-options.ts";
-import { assertCapable } from "./plan.ts";
-import { readRequest, type TurnRequest } from "./request.ts";
+import { modeSchema, refuse } from "./plan/check-options.ts";
+import { assertCapable } from "./plan/plan.ts";
+import { readRequest, type TurnRequest } from "./turn/request.ts";
 import type { Runtime } from "./runtime.ts";
 import { RunningTurn } from "./turn.ts";
 

@@ -1,10 +1,10 @@
-import type { Driver } from "../core/driver.ts";
+import type { Driver } from "../driver/driver.ts";
 import { asReinsError, ReinsError } from "../core/errors.ts";
-import { after, inSeconds, onAbort, unlessAborted } from "../core/waiting.ts";
-import { refuseIfOffline } from "../process/offline.ts";
-import { loadFiles } from "./load-files.ts";
+import { after, inSeconds, onAbort, unlessAborted } from "../support/waiting.ts";
+import { refuseIfOffline } from "../driver/offline.ts";
+import { loadFiles } from "./plan/load-files.ts";
 import { type LoadedHooks, loadHooks } from "./load-hooks.ts";
-import { type AnyOptions, type Plan, planSession, watchCalls } from "./plan.ts";
+import { type AnyOptions, type Plan, planSession, watchCalls } from "./plan/plan.ts";
 import { Runtime } from "./runtime.ts";
 import { LiveSession } from "./session.ts";
 

@@ -1,19 +1,19 @@
-import type { Connection, Ending } from "../core/driver.ts";
+import type { Connection, Ending } from "../driver/driver.ts";
 import { asReinsError, ReinsError, toFailure } from "../core/errors.ts";
 import type { AgentEvent, EventOf } from "../core/events.ts";
-import { providerError } from "../core/failures.ts";
-import { compact } from "../core/json.ts";
+import { providerError } from "../driver/kit/failures.ts";
+import { compact } from "../support/json.ts";
 import type { TurnResult } from "../core/result.ts";
-import { after, deferred, inSeconds, onAbort, settlesWithin, unlessAborted } from "../core/waiting.ts";
+import { after, deferred, inSeconds, onAbort, settlesWithin, unlessAborted } from "../support/waiting.ts";
 import type { Turn } from "./api.ts";
-import { refuse } from "./check-options.ts";
+import { refuse } from "./plan/check-options.ts";
 import { Conversation } from "./conversation.ts";
-import { EventQueue } from "./event-queue.ts";
+import { EventQueue } from "./events/event-queue.ts";
 import { watchIdle } from "./idle-clock.ts";
-import { assertCapable } from "./plan.ts";
-import { type TurnRequest, textProblems } from "./request.ts";
+import { assertCapable } from "./plan/plan.ts";
+import { type TurnRequest, textProblems } from "./turn/request.ts";
 import type { Runtime } from "./runtime.ts";
-import { Tally } from "./tally.ts";
+import { Tally } from "./turn/tally.ts";
 
 const DEFAULT_IDLE_MS = 10 * 60_000;
 /** How long an agent has to stop a turn before its session is closed. */

@@ -1,9 +1,9 @@
 import { homedir } from "node:os";
-import type { Driver } from "../core/driver.ts";
+import type { Driver } from "../driver/driver.ts";
 import { ReinsError } from "../core/errors.ts";
 import type { CommonOptions } from "../core/options.ts";
-import type { StoredPlace, StoredSettings } from "../core/stored.ts";
-import { agentEnvironment } from "../session/command.ts";
+import type { StoredPlace, StoredSettings } from "../driver/stored.ts";
+import { agentEnvironment } from "../session/plan/command.ts";
 
 export type PlaceOptions = Pick<CommonOptions, "configDir" | "env" | "inheritEnv">;
 

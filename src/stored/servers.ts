@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import * as z from "zod";
 import { problemsError, ReinsError } from "../core/errors.ts";
-import { compact, isObject, type JsonObject, obj } from "../core/json.ts";
+import { compact, isObject, type JsonObject, obj } from "../support/json.ts";
 import type { McpServer } from "../core/mcp.ts";
-import { problemsWith } from "../core/schema.ts";
-import type { StoredPlace, StoredServer, StoredSettings } from "../core/stored.ts";
+import { problemsWith } from "../support/schema.ts";
+import type { StoredPlace, StoredServer, StoredSettings } from "../driver/stored.ts";
 import { readEntries, writeEntry } from "../files/entries.ts";
 import { completeServer, serverProblems } from "../tools/mcp-servers.ts";
 

@@ -1,9 +1,9 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { ApplicationFailure, Context } from "@temporalio/activity";
-import { safeName } from "../batch/fields.ts";
+import { safeName } from "../batch/input/fields.ts";
 import { type Outcome, runJob, stopsBatch } from "../batch/job.ts";
-import { retryDelayMs } from "../batch/retries.ts";
+import { retryDelayMs } from "../batch/job/retries.ts";
 import type { CommonOptions, SessionOptions } from "../index.ts";
 import { type Activities, type JobInput, type JobOutput, type Pulse, SIGNALS } from "./protocol.ts";
 

@@ -5,7 +5,7 @@ import { USUAL_CONCURRENCY } from "../batch/local.ts";
 import type { ReadJob } from "../batch/plan.ts";
 import type { Run } from "../batch/run.ts";
 import { ReinsError } from "../core/errors.ts";
-import { after, onAbort } from "../core/waiting.ts";
+import { after, onAbort } from "../support/waiting.ts";
 import { type Settings, unreachable } from "./connection.ts";
 import { Follower } from "./follower.ts";
 import { inPages } from "./pages.ts";

@@ -1,11 +1,11 @@
 import type { BatchPlan } from "../batch/plan.ts";
-import { CREDENTIAL } from "../cassettes/shapes.ts";
+import { CREDENTIAL } from "../cassettes/privacy/shapes.ts";
 import { ReinsError } from "../core/errors.ts";
-import { compact } from "../core/json.ts";
-import { Policy } from "../gate/policy.ts";
+import { compact } from "../support/json.ts";
+import { Policy } from "../policy/policy.ts";
 import { credentialsIn } from "../process/environment.ts";
 import { loadDriver } from "../registry.ts";
-import { refuse, sessionProblems } from "../session/check-options.ts";
+import { refuse, sessionProblems } from "../session/plan/check-options.ts";
 import type { Page } from "./protocol.ts";
 
 // Temporal takes a payload of 2 MB, and a history of 51,200 events or 50 MB. It warns from about a fifth of each.

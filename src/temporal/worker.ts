@@ -2,11 +2,11 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { JobRecord } from "../batch/api.ts";
 import { USUAL_CONCURRENCY } from "../batch/local.ts";
-import { compact } from "../core/json.ts";
-import { onAbort } from "../core/waiting.ts";
+import { compact } from "../support/json.ts";
+import { onAbort } from "../support/waiting.ts";
 import type { CommonOptions } from "../index.ts";
 import { shippedFile } from "../process/shipped-file.ts";
-import { refuse, sessionProblems } from "../session/check-options.ts";
+import { refuse, sessionProblems } from "../session/plan/check-options.ts";
 import { optional, settingsFor, type TemporalTarget, unreachable } from "./connection.ts";
 
 /** The options of a session that belong to a machine, and so are a worker's and never a batch's. */

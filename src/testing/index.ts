@@ -4,8 +4,8 @@
  * @packageDocumentation
  */
 
-export { findLeaks, type Leak } from "../cassettes/leaks.ts";
-export type { ModelRequest } from "../core/scripted.ts";
+export { findLeaks, type Leak } from "../cassettes/privacy/leaks.ts";
+export type { ModelRequest } from "../driver/scripted.ts";
 export type { Script, ScriptCalls, ScriptStep } from "../script/steps.ts";
 export { type FakeAgent, fakeAgent } from "./fake-agent.ts";
 export { type ScriptedModel, type ScriptedOptions, startScriptedModel } from "./scripted-model.ts";

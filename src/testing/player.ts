@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
-import type { JsonObject } from "../core/json.ts";
-import type { ModelCalls, ModelRequest, ScriptedAgent } from "../core/scripted.ts";
+import type { JsonObject } from "../support/json.ts";
+import type { ModelCalls, ModelRequest, ScriptedAgent } from "../driver/scripted.ts";
 import { type ScriptCalls, type ScriptStep, Track, tokensOf } from "../script/steps.ts";
 import type { Reply } from "./providers/provider.ts";
 

@@ -1,6 +1,6 @@
 import { type ServerResponse, STATUS_CODES } from "node:http";
 import { setTimeout as delay } from "node:timers/promises";
-import type { JsonObject } from "../core/json.ts";
+import type { JsonObject } from "../support/json.ts";
 import type { ScriptStep } from "../script/steps.ts";
 import type { Provider, Reply } from "./providers/provider.ts";
 

@@ -1,8 +1,8 @@
 import { createRequire } from "node:module";
 import type { Ajv, ErrorObject, ValidateFunction } from "ajv";
 import { messageOf } from "../core/errors.ts";
-import { isObject, type JsonObject, str } from "../core/json.ts";
-import type { Schema } from "../core/user-schema.ts";
+import { isObject, type JsonObject, str } from "../support/json.ts";
+import type { Schema } from "../core/options/user-schema.ts";
 import { refuseSlips } from "./keyword-slips.ts";
 
 /** More would crowd the model's context and tell it nothing new. */

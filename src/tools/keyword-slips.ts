@@ -1,5 +1,5 @@
 import leven from "leven";
-import { obj } from "../core/json.ts";
+import { obj } from "../support/json.ts";
 
 const BY_NAME = /^(properties|patternProperties|dependentSchemas|definitions|\$defs)$/;
 const NESTED = /^(items|prefixItems|additionalProperties|contains|allOf|anyOf|oneOf|not|if|then|else)$/;

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { problemsError } from "../core/errors.ts";
-import { isObject, type JsonObject, lookUp, obj } from "../core/json.ts";
+import { isObject, type JsonObject, lookUp, obj } from "../support/json.ts";
 import type { HttpServer, McpServer, McpServers, ServerTable, StdioServer } from "../core/mcp.ts";
-import { name, plainText, problemsWith, strictObject } from "../core/schema.ts";
-import { didYouMean } from "../core/suggest.ts";
+import { name, plainText, problemsWith, strictObject } from "../support/schema.ts";
+import { didYouMean } from "../support/suggest.ts";
 import { readJsonFile } from "../files/read-json.ts";
 
 const SERVER_NAME = /^[A-Za-z\d](?!.*__)[\w-]*$/;

@@ -1,5 +1,5 @@
-import type { Host } from "../core/host.ts";
-import { label } from "../core/json.ts";
+import type { Host } from "../driver/host.ts";
+import { label } from "../support/json.ts";
 import type { HttpServer } from "../core/mcp.ts";
 import type { ToolOffer } from "../core/tools.ts";
 import { McpToolServer } from "../wire/mcp-server.ts";

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Image, ImagePart, TextPart } from "../core/content.ts";
-import { name, strictObject } from "../core/schema.ts";
+import { name, strictObject } from "../support/schema.ts";
 import { readImage } from "../files/read-image.ts";
 
 const image = strictObject({

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import type { ImagePart, TextPart } from "../core/content.ts";
-import { isObject, obj } from "../core/json.ts";
+import { isObject, obj } from "../support/json.ts";
 import { commonToolNamed } from "../core/permissions.ts";
-import { callback, problemsWith, strictObject } from "../core/schema.ts";
-import type { NativeCall, ToolTable } from "../core/tool-table.ts";
+import { callback, problemsWith, strictObject } from "../support/schema.ts";
+import type { NativeCall, ToolTable } from "../driver/tool-table.ts";
 import { DEFAULT_TOOL_SERVER, type Tool, type ToolOffer, type ToolReply } from "../core/tools.ts";
 import { type Checker, compileSchema } from "./checker.ts";
 import { partsSchema, readParts } from "./parts.ts";

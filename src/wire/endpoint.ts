@@ -1,7 +1,7 @@
 import { randomBytes, timingSafeEqual } from "node:crypto";
 import { text } from "node:stream/consumers";
-import type { Endpoint, EndpointRequest } from "../core/host.ts";
-import { parseObject } from "../core/json.ts";
+import type { Endpoint, EndpointRequest } from "../driver/host.ts";
+import { parseObject } from "../support/json.ts";
 import { type LoopbackServer, listenOnLoopback } from "./loopback.ts";
 
 /** Opens a loopback endpoint for JSON that answers only to a fresh secret, since every local user can reach the port. */

@@ -1,7 +1,7 @@
 import { Agent, type IncomingMessage, request } from "node:http";
 import { text } from "node:stream/consumers";
-import type { HttpReply, HttpRequest } from "../core/host.ts";
-import { onAbort } from "../core/waiting.ts";
+import type { HttpReply, HttpRequest } from "../driver/host.ts";
+import { onAbort } from "../support/waiting.ts";
 import { splitServerSentEvents } from "./server-sent-events.ts";
 
 export interface ClientContext {

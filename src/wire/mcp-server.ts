@@ -1,7 +1,7 @@
 import { messageOf } from "../core/errors.ts";
-import { type JsonObject, label, obj } from "../core/json.ts";
+import { type JsonObject, label, obj } from "../support/json.ts";
 import { version } from "../core/version.ts";
-import { onAbort } from "../core/waiting.ts";
+import { onAbort } from "../support/waiting.ts";
 import { RequestError } from "./pending.ts";
 import { INTERNAL_ERROR, METHOD_NOT_FOUND } from "./rpc.ts";
 

@@ -1,5 +1,5 @@
 import { ReinsError } from "../core/errors.ts";
-import { after, type Deferred, deferred, inSeconds, onAbort } from "../core/waiting.ts";
+import { after, type Deferred, deferred, inSeconds, onAbort } from "../support/waiting.ts";
 
 /** How long an agent may take over a request that calls no model. */
 const REQUEST_TIMEOUT_MS = 30_000;

@@ -1,6 +1,6 @@
 import { messageOf } from "../core/errors.ts";
-import type { SendFrame } from "../core/host.ts";
-import { isObject, type JsonObject, obj, str } from "../core/json.ts";
+import type { SendFrame } from "../driver/host.ts";
+import { isObject, type JsonObject, obj, str } from "../support/json.ts";
 import { PendingRequests, RequestError } from "./pending.ts";
 
 export const METHOD_NOT_FOUND = -32601;

@@ -6,7 +6,7 @@ import { failureOf as copilotFailure } from "../../src/agents/copilot/failures.t
 import { failure as geminiError } from "../../src/agents/gemini/notices.ts";
 import { turnError as opencodeError } from "../../src/agents/opencode/failures.ts";
 import { failureOf as piFailure } from "../../src/agents/pi/failures.ts";
-import { providerError } from "../../src/core/failures.ts";
+import { providerError } from "../../src/driver/kit/failures.ts";
 
 const claude = (kind) => verdictOf({ is_error: true, terminal_reason: "api_error" }, { kind });
 const codex = (codexErrorInfo, message) => codexError({ codexErrorInfo, message });

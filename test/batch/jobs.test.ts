@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { planBatch, runBatch } from "../../src/batch/index.ts";
-import { readTable } from "../../src/batch/table.ts";
+import { readTable } from "../../src/batch/input/table.ts";
 import { loadAgent } from "../../src/index.ts";
 import { onFake } from "../support/batch.ts";
 import { failureOf, scratch } from "../support/bench.ts";

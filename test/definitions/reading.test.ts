@@ -6,7 +6,7 @@ import { parse } from "smol-toml";
 import { expect, test } from "vitest";
 import { schema, schemaPath } from "../../scripts/agent-schema.mjs";
 import { root } from "../../scripts/commands.mjs";
-import { fillTemplate, variablesIn } from "../../src/core/template.ts";
+import { fillTemplate, variablesIn } from "../../src/support/template.ts";
 import { listAgents, loadAgent, migrateAgent } from "../../src/index.ts";
 import { failureOf, scratch } from "../support/bench.ts";
 import { holds } from "../support/property.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ask, startSession } from "../../src/index.ts";
 import { estimateCost } from "../../src/session/pricing.ts";
-import { readRequest } from "../../src/session/request.ts";
+import { readRequest } from "../../src/session/turn/request.ts";
 import { failureOf, scratch } from "../support/bench.ts";
 import { png } from "../support/images.ts";
 import { oddOptions, oddSession } from "../support/odd-agent.ts";

@@ -2,7 +2,7 @@
 // agent. After it, a recording of the real one is tampered with.
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { ANY } from "../../src/cassettes/placeholders.ts";
+import { ANY } from "../../src/cassettes/privacy/placeholders.ts";
 import { agentNames, startSession } from "../../src/index.ts";
 import { startScriptedModel } from "../../src/testing/index.ts";
 import { collect, failureOf, scratch } from "../support/bench.ts";

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { startSession } from "../../src/index.ts";
-import { SCRIPTED_MARK } from "../../src/process/offline.ts";
+import { SCRIPTED_MARK } from "../../src/driver/offline.ts";
 import { scratch } from "./bench.ts";
 
 export const ODD_AGENT = fileURLToPath(new URL("../fixtures/odd-agent.mjs", import.meta.url));

@@ -1,6 +1,6 @@
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { expect, onTestFinished, test } from "vitest";
-import { deferred } from "../../src/core/waiting.ts";
+import { deferred } from "../../src/support/waiting.ts";
 import { startSession } from "../../src/index.ts";
 import { serveTools, toolServers } from "../../src/tools/over-mcp.ts";
 import { Toolbox } from "../../src/tools/toolbox.ts";

@@ -1,4 +1,4 @@
-import type { Host } from "../../core/host.ts";
+import type { Host } from "../../driver/host.ts";
 
 type Kind = "text" | "thinking";
 

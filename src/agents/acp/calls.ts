@@ -1,6 +1,6 @@
-import type { Host } from "../../core/host.ts";
-import { type JsonObject, obj, objects, str } from "../../core/json.ts";
-import type { NativeCall } from "../../core/tool-table.ts";
+import type { Host } from "../../driver/host.ts";
+import { type JsonObject, obj, objects, str } from "../../support/json.ts";
+import type { NativeCall } from "../../driver/tool-table.ts";
 import type { ToolOffer } from "../../core/tools.ts";
 import type { CallState, Profile } from "./profile.ts";
 import { describeByKind, resultOf } from "./tools.ts";

@@ -1,9 +1,9 @@
-import type { Connection, DriverOptions, Prompt } from "../../core/driver.ts";
+import type { Connection, DriverOptions, Prompt } from "../../driver/driver.ts";
 import { asReinsError, ReinsError } from "../../core/errors.ts";
-import type { Host } from "../../core/host.ts";
-import { type JsonObject, obj, str } from "../../core/json.ts";
-import { isSpent } from "../../core/usage.ts";
-import { settlesWithin } from "../../core/waiting.ts";
+import type { Host } from "../../driver/host.ts";
+import { type JsonObject, obj, str } from "../../support/json.ts";
+import { isSpent } from "../../driver/kit/usage.ts";
+import { settlesWithin } from "../../support/waiting.ts";
 import { serveTools } from "../../tools/over-mcp.ts";
 import { RequestError, UNTIMED } from "../../wire/pending.ts";
 import { RpcPeer } from "../../wire/rpc.ts";

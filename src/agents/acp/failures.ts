@@ -1,7 +1,7 @@
-import type { Finish } from "../../core/driver.ts";
+import type { Finish } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import { providerError, replyRefused } from "../../core/failures.ts";
-import { lookUp, num, obj, str } from "../../core/json.ts";
+import { providerError, replyRefused } from "../../driver/kit/failures.ts";
+import { lookUp, num, obj, str } from "../../support/json.ts";
 import type { RequestError } from "../../wire/pending.ts";
 
 export const AUTH_REQUIRED = -32000;

@@ -1,7 +1,7 @@
-import type { DriverOptions } from "../../core/driver.ts";
+import type { DriverOptions } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import { providerError, sessionNotFound } from "../../core/failures.ts";
-import { isObject, type JsonObject, label, obj, objects, str } from "../../core/json.ts";
+import { providerError, sessionNotFound } from "../../driver/kit/failures.ts";
+import { isObject, type JsonObject, label, obj, objects, str } from "../../support/json.ts";
 import { version } from "../../core/version.ts";
 import { RequestError, UNTIMED } from "../../wire/pending.ts";
 import type { RpcPeer } from "../../wire/rpc.ts";

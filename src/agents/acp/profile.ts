@@ -1,7 +1,7 @@
 import type { ReinsError } from "../../core/errors.ts";
-import type { DriverEvent, LaunchRequest } from "../../core/host.ts";
-import type { JsonObject } from "../../core/json.ts";
-import type { NativeCall } from "../../core/tool-table.ts";
+import type { DriverEvent, LaunchRequest } from "../../driver/host.ts";
+import type { JsonObject } from "../../support/json.ts";
+import type { NativeCall } from "../../driver/tool-table.ts";
 import type { RequestError } from "../../wire/pending.ts";
 import type { RpcPeer } from "../../wire/rpc.ts";
 import type { Blocks } from "./blocks.ts";

@@ -1,6 +1,6 @@
-import type { ModelInfo } from "../../core/driver.ts";
+import type { ModelInfo } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import { type JsonObject, obj, objects, str } from "../../core/json.ts";
+import { type JsonObject, obj, objects, str } from "../../support/json.ts";
 import type { RpcPeer } from "../../wire/rpc.ts";
 
 /** Where agents without config options keep each setting. */

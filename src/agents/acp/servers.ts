@@ -1,5 +1,5 @@
 import { ReinsError } from "../../core/errors.ts";
-import { type JsonObject, obj } from "../../core/json.ts";
+import { type JsonObject, obj } from "../../support/json.ts";
 import type { ServerTable } from "../../core/mcp.ts";
 
 /** The servers in the protocol's shape. Every agent takes stdio servers, and HTTP ones only if its greeting says so. */

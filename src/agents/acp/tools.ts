@@ -1,8 +1,8 @@
-import { unifiedDiff } from "../../core/diff.ts";
-import type { FileChange } from "../../core/host.ts";
-import { type JsonObject, obj, objects, str, strings } from "../../core/json.ts";
-import { shellWord } from "../../core/shell-word.ts";
-import type { NativeCall, ToolTable } from "../../core/tool-table.ts";
+import { unifiedDiff } from "../../driver/kit/diff.ts";
+import type { FileChange } from "../../driver/host.ts";
+import { type JsonObject, obj, objects, str, strings } from "../../support/json.ts";
+import { shellWord } from "../../support/shell-word.ts";
+import type { NativeCall, ToolTable } from "../../driver/tool-table.ts";
 import type { ToolOffer } from "../../core/tools.ts";
 import type { CallState, ToolResult } from "./profile.ts";
 

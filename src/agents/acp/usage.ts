@@ -1,4 +1,4 @@
-import { type JsonObject, num, obj } from "../../core/json.ts";
+import { type JsonObject, num, obj } from "../../support/json.ts";
 import type { ContextUsage, ModelUsage } from "../../core/result.ts";
 
 /** Agents differ on whether input includes the cache and output the reasoning. Their total tells which. */

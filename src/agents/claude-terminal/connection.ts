@@ -1,7 +1,7 @@
-import type { Connection, DriverOptions } from "../../core/driver.ts";
+import type { Connection, DriverOptions } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import type { Host, Terminal } from "../../core/host.ts";
-import { label, obj } from "../../core/json.ts";
+import type { Host, Terminal } from "../../driver/host.ts";
+import { label, obj } from "../../support/json.ts";
 import { serveTools } from "../../tools/over-mcp.ts";
 import { messageUsage } from "../claude/usage.ts";
 import { HookServer } from "./hooks.ts";

@@ -1,6 +1,6 @@
 import { capabilitiesExcept } from "../../core/capabilities.ts";
-import type { Driver } from "../../core/driver.ts";
-import { callback, strictObject } from "../../core/schema.ts";
+import type { Driver } from "../../driver/driver.ts";
+import { callback, strictObject } from "../../support/schema.ts";
 import { nativeShape } from "../claude/args.ts";
 import { traits } from "../claude/traits.ts";
 import { connect } from "./connection.ts";

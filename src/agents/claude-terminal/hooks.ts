@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import type { EndpointRequest, Host } from "../../core/host.ts";
-import { type JsonObject, num, obj, str } from "../../core/json.ts";
+import type { EndpointRequest, Host } from "../../driver/host.ts";
+import { type JsonObject, num, obj, str } from "../../support/json.ts";
 import { elicitation, gate, permissionPrompt } from "../claude/requests.ts";
 import type { Turns } from "./turns.ts";
 import type { Watch } from "./watch.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import type { Prompt } from "../../core/driver.ts";
+import type { Prompt } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import { absolutePath, type Places } from "../../core/tool-table.ts";
+import { absolutePath, type Places } from "../../driver/tool-table.ts";
 
 // How text gets through Claude Code's input box. All of it was seen in 2.1.358.
 

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
-import type { DriverOptions } from "../../core/driver.ts";
-import type { Endpoint, Host } from "../../core/host.ts";
-import { type JsonObject, obj, parseObject } from "../../core/json.ts";
+import type { DriverOptions } from "../../driver/driver.ts";
+import type { Endpoint, Host } from "../../driver/host.ts";
+import { type JsonObject, obj, parseObject } from "../../support/json.ts";
 import type { ServerTable } from "../../core/mcp.ts";
-import { shellWord } from "../../core/shell-word.ts";
+import { shellWord } from "../../support/shell-word.ts";
 import { readJsonFile } from "../../files/read-json.ts";
 import { sessionArgs } from "../claude/args.ts";
 import { unexpanded } from "../claude/mcp-servers.ts";

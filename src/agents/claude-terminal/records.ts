@@ -1,9 +1,9 @@
-import type { Ending } from "../../core/driver.ts";
+import type { Ending } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import type { DriverEvent } from "../../core/host.ts";
-import { type JsonObject, num, obj, objects, str, textOf } from "../../core/json.ts";
+import type { DriverEvent } from "../../driver/host.ts";
+import { type JsonObject, num, obj, objects, str, textOf } from "../../support/json.ts";
 import type { ModelUsage } from "../../core/result.ts";
-import { addUsage, isSpent, usageSince } from "../../core/usage.ts";
+import { addUsage, isSpent, usageSince } from "../../driver/kit/usage.ts";
 import { stoppedEarly, verdictOf } from "../claude/failures.ts";
 import { assistantEvents, toolResultEvents } from "../claude/messages.ts";
 import { messageUsage } from "../claude/usage.ts";

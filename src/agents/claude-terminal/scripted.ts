@@ -1,5 +1,5 @@
-import type { ScriptedAgent } from "../../core/scripted.ts";
-import { scripted as headless } from "../claude/scripted.ts";
+import type { ScriptedAgent } from "../../driver/scripted.ts";
+import { scripted as headless } from "../claude/scripted/scripted.ts";
 
 export const scripted: ScriptedAgent = {
   ...headless,

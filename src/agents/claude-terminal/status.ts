@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type JsonObject, parseObject } from "../../core/json.ts";
+import { type JsonObject, parseObject } from "../../support/json.ts";
 
 // Each interactive Claude Code keeps a small file in <config>/sessions with its `pid`, `sessionId`, `version` and
 // `status`: idle, busy, or waiting while a dialog is open. A start screen comes before the file (seen in 2.1.358).

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { Host } from "../../core/host.ts";
-import { type JsonObject, obj, objects, parseObject, str } from "../../core/json.ts";
+import type { Host } from "../../driver/host.ts";
+import { type JsonObject, obj, objects, parseObject, str } from "../../support/json.ts";
 import { Follower } from "../../files/follow.ts";
 import { isReply, RecordDecoder } from "./records.ts";
 import { namesIn, readStatus } from "./status.ts";

@@ -1,8 +1,8 @@
-import type { Ending, Finish, Prompt } from "../../core/driver.ts";
+import type { Ending, Finish, Prompt } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import type { Host, Terminal } from "../../core/host.ts";
-import { type JsonObject, obj, textOf } from "../../core/json.ts";
-import { type Deferred, deferred } from "../../core/waiting.ts";
+import type { Host, Terminal } from "../../driver/host.ts";
+import { type JsonObject, obj, textOf } from "../../support/json.ts";
+import { type Deferred, deferred } from "../../support/waiting.ts";
 import { difference, isCommand, KEYS, keysFor, keysToClear, refusal } from "./input-box.ts";
 import { endingIn } from "./records.ts";
 import { quoted } from "./screens.ts";

@@ -1,8 +1,8 @@
 import { dirname } from "node:path";
-import type { Connection } from "../../core/driver.ts";
+import type { Connection } from "../../driver/driver.ts";
 import { messageOf } from "../../core/errors.ts";
-import type { Host } from "../../core/host.ts";
-import { type JsonObject, num, parseObject, str } from "../../core/json.ts";
+import type { Host } from "../../driver/host.ts";
+import { type JsonObject, num, parseObject, str } from "../../support/json.ts";
 import { Follower } from "../../files/follow.ts";
 import { findStatus, readStatus } from "./status.ts";
 import { findTranscript, Transcripts } from "./transcripts.ts";

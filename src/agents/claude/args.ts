@@ -1,9 +1,9 @@
 import * as z from "zod";
-import type { DriverOptions } from "../../core/driver.ts";
+import type { DriverOptions } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import type { Host } from "../../core/host.ts";
-import { name, oneOf } from "../../core/schema.ts";
-import { deniedTools } from "../../core/tool-table.ts";
+import type { Host } from "../../driver/host.ts";
+import { name, oneOf } from "../../support/schema.ts";
+import { deniedTools } from "../../driver/tool-table.ts";
 import type { ClaudeOptions } from "./options.ts";
 import { TOOLS } from "./tools.ts";
 

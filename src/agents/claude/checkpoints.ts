@@ -1,7 +1,7 @@
 import { ReinsError } from "../../core/errors.ts";
-import type { Host } from "../../core/host.ts";
-import { isObject, type JsonObject, obj } from "../../core/json.ts";
-import { type Deferred, deferred } from "../../core/waiting.ts";
+import type { Host } from "../../driver/host.ts";
+import { isObject, type JsonObject, obj } from "../../support/json.ts";
+import { type Deferred, deferred } from "../../support/waiting.ts";
 import type { ControlChannel } from "./control.ts";
 import type { UsageMeter } from "./usage.ts";
 

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
-import type { Connection, DriverOptions } from "../../core/driver.ts";
+import type { Connection, DriverOptions } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import { sessionNotFound } from "../../core/failures.ts";
-import type { Host } from "../../core/host.ts";
-import { type JsonObject, num, obj, objects, str, strings } from "../../core/json.ts";
-import { deferred } from "../../core/waiting.ts";
+import { sessionNotFound } from "../../driver/kit/failures.ts";
+import type { Host } from "../../driver/host.ts";
+import { type JsonObject, num, obj, objects, str, strings } from "../../support/json.ts";
+import { deferred } from "../../support/waiting.ts";
 import { toolServers } from "../../tools/over-mcp.ts";
 import { UNTIMED } from "../../wire/pending.ts";
 import { sessionArgs } from "./args.ts";

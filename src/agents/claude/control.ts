@@ -1,6 +1,6 @@
 import { messageOf } from "../../core/errors.ts";
-import type { SendFrame } from "../../core/host.ts";
-import { type JsonObject, obj, str } from "../../core/json.ts";
+import type { SendFrame } from "../../driver/host.ts";
+import { type JsonObject, obj, str } from "../../support/json.ts";
 import { PendingRequests, RequestError } from "../../wire/pending.ts";
 
 export type ControlHandler = (request: JsonObject, signal: AbortSignal) => Promise<JsonObject>;

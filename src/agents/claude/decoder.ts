@@ -1,7 +1,7 @@
-import type { Connection } from "../../core/driver.ts";
+import type { Connection } from "../../driver/driver.ts";
 import type { ServerState } from "../../core/events.ts";
-import type { DriverEvent } from "../../core/host.ts";
-import { type JsonObject, lookUp, num, obj, objects, str, strings } from "../../core/json.ts";
+import type { DriverEvent } from "../../driver/host.ts";
+import { type JsonObject, lookUp, num, obj, objects, str, strings } from "../../support/json.ts";
 import { type FailureHints, rateLimitEvent, retryEvent } from "./failures.ts";
 import { assistantEvents, toolResultEvents } from "./messages.ts";
 import { messageUsage, UsageMeter } from "./usage.ts";

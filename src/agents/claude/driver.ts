@@ -1,5 +1,5 @@
-import type { Driver } from "../../core/driver.ts";
-import { strictObject } from "../../core/schema.ts";
+import type { Driver } from "../../driver/driver.ts";
+import { strictObject } from "../../support/schema.ts";
 import { nativeShape } from "./args.ts";
 import { connect } from "./connection.ts";
 import type { ClaudeOptions } from "./options.ts";
@@ -9,5 +9,5 @@ export const driver: Driver<ClaudeOptions> = {
   ...traits,
   nativeSchema: strictObject(nativeShape).partial(),
   open: connect,
-  scripted: async () => (await import("./scripted.ts")).scripted,
+  scripted: async () => (await import("./scripted/scripted.ts")).scripted,
 };

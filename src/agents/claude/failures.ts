@@ -1,8 +1,8 @@
-import type { Ending } from "../../core/driver.ts";
+import type { Ending } from "../../driver/driver.ts";
 import { type ErrorCode, ReinsError } from "../../core/errors.ts";
-import { failureCode, providerError, replyTruncated } from "../../core/failures.ts";
-import type { DriverEvent } from "../../core/host.ts";
-import { dateAt, type JsonObject, lookUp, num, obj, str, strings } from "../../core/json.ts";
+import { failureCode, providerError, replyTruncated } from "../../driver/kit/failures.ts";
+import type { DriverEvent } from "../../driver/host.ts";
+import { dateAt, type JsonObject, lookUp, num, obj, str, strings } from "../../support/json.ts";
 
 const CODES: Readonly<Record<string, ErrorCode>> = {
   authentication_failed: "auth",

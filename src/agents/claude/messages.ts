@@ -1,5 +1,5 @@
-import type { DriverEvent } from "../../core/host.ts";
-import { type JsonObject, obj, objects, str, textOf } from "../../core/json.ts";
+import type { DriverEvent } from "../../driver/host.ts";
+import { type JsonObject, obj, objects, str, textOf } from "../../support/json.ts";
 import { changesIn, toCall } from "./tools.ts";
 
 /** The events in the blocks of an assistant message. */

@@ -1,6 +1,6 @@
-import type { Host } from "../../core/host.ts";
-import { isObject, type JsonObject, lookUp, obj, objects, str } from "../../core/json.ts";
-import { readQuestion } from "../../core/questions.ts";
+import type { Host } from "../../driver/host.ts";
+import { isObject, type JsonObject, lookUp, obj, objects, str } from "../../support/json.ts";
+import { readQuestion } from "../../core/options/questions.ts";
 import type { McpToolServer } from "../../wire/mcp-server.ts";
 import type { Checkpoints } from "./checkpoints.ts";
 import { isCustomSubagent, TOOLS, toCall } from "./tools.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { commonEntry, type StoredSettings } from "../../core/stored.ts";
+import { commonEntry, type StoredSettings } from "../../driver/stored.ts";
 
 export const stored: StoredSettings = {
   mcpFiles: ({ env, home }) => [join(env.CLAUDE_CONFIG_DIR || home, ".claude.json")],

@@ -1,7 +1,7 @@
-import { unifiedDiff, withHeader } from "../../core/diff.ts";
-import type { FileChange } from "../../core/host.ts";
-import { type JsonObject, num, obj, objects, str, strings } from "../../core/json.ts";
-import { HARMLESS, type NativeCall, type ToolTable } from "../../core/tool-table.ts";
+import { unifiedDiff, withHeader } from "../../driver/kit/diff.ts";
+import type { FileChange } from "../../driver/host.ts";
+import { type JsonObject, num, obj, objects, str, strings } from "../../support/json.ts";
+import { HARMLESS, type NativeCall, type ToolTable } from "../../driver/tool-table.ts";
 
 const SUBAGENT = { tool: "subagent", harmless: true } as const;
 const REPLACE = { tool: "edit", path: "file_path", oldText: "old_string", newText: "new_string" } as const;

@@ -1,7 +1,7 @@
 import { capabilitiesExcept } from "../../core/capabilities.ts";
-import type { Driver } from "../../core/driver.ts";
+import type { Driver } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import { sessionNotFound } from "../../core/failures.ts";
+import { sessionNotFound } from "../../driver/kit/failures.ts";
 import type { ClaudeOptions } from "./options.ts";
 import { TOOLS } from "./tools.ts";
 

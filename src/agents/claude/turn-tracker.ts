@@ -1,7 +1,7 @@
-import type { Ending, Finish } from "../../core/driver.ts";
+import type { Ending, Finish } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import { type JsonObject, strings } from "../../core/json.ts";
-import { type Deferred, deferred } from "../../core/waiting.ts";
+import { type JsonObject, strings } from "../../support/json.ts";
+import { type Deferred, deferred } from "../../support/waiting.ts";
 
 interface OpenTurn {
   uuid: string;

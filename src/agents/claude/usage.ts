@@ -1,8 +1,8 @@
 import type { EventOf } from "../../core/events.ts";
-import type { DriverEvent } from "../../core/host.ts";
-import { isObject, type JsonObject, num, obj } from "../../core/json.ts";
+import type { DriverEvent } from "../../driver/host.ts";
+import { isObject, type JsonObject, num, obj } from "../../support/json.ts";
 import type { ModelUsage } from "../../core/result.ts";
-import { addUsage, isSpent, usageSince } from "../../core/usage.ts";
+import { addUsage, isSpent, usageSince } from "../../driver/kit/usage.ts";
 
 /** Anthropic counts cache reads and writes apart from the input. */
 function inclusive(input: unknown, cached: unknown, written: unknown): ModelUsage {

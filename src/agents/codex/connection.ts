@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { dataUrl } from "../../core/content.ts";
-import type { Connection, DriverOptions } from "../../core/driver.ts";
+import type { Connection, DriverOptions } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import type { Host } from "../../core/host.ts";
-import { type JsonObject, obj, objects, str } from "../../core/json.ts";
+import type { Host } from "../../driver/host.ts";
+import { type JsonObject, obj, objects, str } from "../../support/json.ts";
 import { version } from "../../core/version.ts";
 import { serveTools } from "../../tools/over-mcp.ts";
 import { UNTIMED } from "../../wire/pending.ts";

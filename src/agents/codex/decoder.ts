@@ -1,8 +1,8 @@
-import type { Connection } from "../../core/driver.ts";
-import type { DriverEvent } from "../../core/host.ts";
-import { type JsonObject, lookUp, num, obj, objects, str, strings } from "../../core/json.ts";
+import type { Connection } from "../../driver/driver.ts";
+import type { DriverEvent } from "../../driver/host.ts";
+import { type JsonObject, lookUp, num, obj, objects, str, strings } from "../../support/json.ts";
 import type { ContextUsage } from "../../core/result.ts";
-import { deferred } from "../../core/waiting.ts";
+import { deferred } from "../../support/waiting.ts";
 import { rateLimitEvent, retryEvent } from "./failures.ts";
 import type { GateServer } from "./gate.ts";
 import { ServerStates } from "./server-states.ts";

@@ -1,7 +1,7 @@
 import { type ErrorCode, ReinsError } from "../../core/errors.ts";
 import type { EventOf } from "../../core/events.ts";
-import { failureCode, type ProviderFailure, providerError, replyRefused, replyTruncated } from "../../core/failures.ts";
-import { dateAt, type JsonObject, lookUp, num, obj, objects, str } from "../../core/json.ts";
+import { failureCode, type ProviderFailure, providerError, replyRefused, replyTruncated } from "../../driver/kit/failures.ts";
+import { dateAt, type JsonObject, lookUp, num, obj, objects, str } from "../../support/json.ts";
 
 const CODES: Readonly<Record<string, ErrorCode>> = {
   unauthorized: "auth",

@@ -1,8 +1,8 @@
 import { ReinsError } from "../../core/errors.ts";
-import type { Endpoint, EndpointRequest, Host } from "../../core/host.ts";
-import { isObject, type JsonObject, label, obj, objects, str } from "../../core/json.ts";
-import type { NativeCall } from "../../core/tool-table.ts";
-import { type Deferred, deferred, settlesWithin } from "../../core/waiting.ts";
+import type { Endpoint, EndpointRequest, Host } from "../../driver/host.ts";
+import { isObject, type JsonObject, label, obj, objects, str } from "../../support/json.ts";
+import type { NativeCall } from "../../driver/tool-table.ts";
+import { type Deferred, deferred, settlesWithin } from "../../support/waiting.ts";
 import { McpToolServer } from "../../wire/mcp-server.ts";
 import type { Threads } from "./threads.ts";
 import { TOOLS } from "./tools.ts";

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { dataUrl } from "../../core/content.ts";
-import type { DriverOptions } from "../../core/driver.ts";
-import { serverNameTaken } from "../../core/failures.ts";
-import type { Host } from "../../core/host.ts";
-import { type JsonObject, label, obj, objects, parseObject, str } from "../../core/json.ts";
+import type { DriverOptions } from "../../driver/driver.ts";
+import { serverNameTaken } from "../../driver/kit/failures.ts";
+import type { Host } from "../../driver/host.ts";
+import { type JsonObject, label, obj, objects, parseObject, str } from "../../support/json.ts";
 import type { HttpServer, StdioServer } from "../../core/mcp.ts";
 import type { ToolOffer } from "../../core/tools.ts";
 import { Follower } from "../../files/follow.ts";

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, obj, strings } from "../../core/json.ts";
+import { isObject, type JsonObject, obj, strings } from "../../support/json.ts";
 
 const KEYWORDS = new Set("type properties required additionalProperties items enum description title".split(" "));
 const DEEPEST = 5;

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Host } from "../../core/host.ts";
-import { isObject, type JsonObject, obj, objects, str, strings } from "../../core/json.ts";
-import { readQuestion } from "../../core/questions.ts";
-import type { NativeCall } from "../../core/tool-table.ts";
+import type { Host } from "../../driver/host.ts";
+import { isObject, type JsonObject, obj, objects, str, strings } from "../../support/json.ts";
+import { readQuestion } from "../../core/options/questions.ts";
+import type { NativeCall } from "../../driver/tool-table.ts";
 import type { ToolOffer } from "../../core/tools.ts";
 import { callTool } from "./host-tools.ts";
 

@@ -1,5 +1,5 @@
-import { type JsonObject, objects, str } from "../../core/json.ts";
-import type { ModelCalls, ModelRequest, ScriptedAgent } from "../../core/scripted.ts";
+import { type JsonObject, objects, str } from "../../support/json.ts";
+import type { ModelCalls, ModelRequest, ScriptedAgent } from "../../driver/scripted.ts";
 
 /** Models in code mode have one JavaScript tool, and call the others from inside it. */
 function call(name: string, input: JsonObject | string, request: ModelRequest): ModelCalls {

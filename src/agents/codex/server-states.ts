@@ -1,6 +1,6 @@
 import type { ServerState } from "../../core/events.ts";
-import { lookUp } from "../../core/json.ts";
-import { deferred } from "../../core/waiting.ts";
+import { lookUp } from "../../support/json.ts";
+import { deferred } from "../../support/waiting.ts";
 import { GATE_SERVER } from "./gate.ts";
 
 const STATES: Readonly<Record<string, ServerState["status"]>> = {

@@ -1,9 +1,9 @@
 import { dirname } from "node:path";
 import * as z from "zod";
-import type { DriverOptions } from "../../core/driver.ts";
-import type { PolicyView } from "../../core/host.ts";
-import { type JsonObject, lookUp } from "../../core/json.ts";
-import { oneOf, strictObject } from "../../core/schema.ts";
+import type { DriverOptions } from "../../driver/driver.ts";
+import type { PolicyView } from "../../driver/host.ts";
+import { type JsonObject, lookUp } from "../../support/json.ts";
+import { oneOf, strictObject } from "../../support/schema.ts";
 import type { CodexOptions } from "./options.ts";
 
 const SANDBOXES: Readonly<Record<string, JsonObject>> = {

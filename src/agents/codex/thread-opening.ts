@@ -1,6 +1,6 @@
-import type { DriverOptions } from "../../core/driver.ts";
-import { sessionNotFound } from "../../core/failures.ts";
-import { type JsonObject, obj, objects, str } from "../../core/json.ts";
+import type { DriverOptions } from "../../driver/driver.ts";
+import { sessionNotFound } from "../../driver/kit/failures.ts";
+import { type JsonObject, obj, objects, str } from "../../support/json.ts";
 import { RequestError, UNTIMED } from "../../wire/pending.ts";
 import type { RpcPeer } from "../../wire/rpc.ts";
 import { dynamicTools } from "./host-tools.ts";

@@ -1,5 +1,5 @@
 import type { ModelUsage } from "../../core/result.ts";
-import type { Deferred } from "../../core/waiting.ts";
+import type { Deferred } from "../../support/waiting.ts";
 
 /** What is known of one thread: the session's own, or a subagent's. */
 export interface Thread {

@@ -1,7 +1,7 @@
-import { unifiedDiff, withHeader } from "../../core/diff.ts";
-import type { DriverEvent, FileChange } from "../../core/host.ts";
-import { type JsonObject, obj, objects, str, textOf } from "../../core/json.ts";
-import { HARMLESS, type NativeCall, type ToolTable } from "../../core/tool-table.ts";
+import { unifiedDiff, withHeader } from "../../driver/kit/diff.ts";
+import type { DriverEvent, FileChange } from "../../driver/host.ts";
+import { type JsonObject, obj, objects, str, textOf } from "../../support/json.ts";
+import { HARMLESS, type NativeCall, type ToolTable } from "../../driver/tool-table.ts";
 
 /** By the names that the hook sees, which join a namespace to its tool with nothing between. */
 export const TOOLS: ToolTable = {

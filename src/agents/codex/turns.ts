@@ -1,7 +1,7 @@
-import type { Ending, Finish } from "../../core/driver.ts";
+import type { Ending, Finish } from "../../driver/driver.ts";
 import type { ReinsError } from "../../core/errors.ts";
-import { type JsonObject, obj, objects, str } from "../../core/json.ts";
-import { type Deferred, deferred } from "../../core/waiting.ts";
+import { type JsonObject, obj, objects, str } from "../../support/json.ts";
+import { type Deferred, deferred } from "../../support/waiting.ts";
 import { RequestError, UNTIMED } from "../../wire/pending.ts";
 import type { RpcPeer } from "../../wire/rpc.ts";
 import type { Thread, Threads } from "./threads.ts";

@@ -1,6 +1,6 @@
-import type { Host } from "../../core/host.ts";
-import { type JsonObject, label, objects } from "../../core/json.ts";
-import { type Deferred, deferred, settlesWithin } from "../../core/waiting.ts";
+import type { Host } from "../../driver/host.ts";
+import { type JsonObject, label, objects } from "../../support/json.ts";
+import { type Deferred, deferred, settlesWithin } from "../../support/waiting.ts";
 
 const CATCH_UP_MS = 2000;
 /** No hook comes right before a model call, but one of these comes on every way to it (seen in 1.0.102). */

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import type { JsonObject } from "../../core/json.ts";
-import type { NativeCall } from "../../core/tool-table.ts";
-import { deferred, settlesWithin } from "../../core/waiting.ts";
+import type { JsonObject } from "../../support/json.ts";
+import type { NativeCall } from "../../driver/tool-table.ts";
+import { deferred, settlesWithin } from "../../support/waiting.ts";
 
 /** How long the hook waits for the event that announces its call. */
 const ANNOUNCEMENT_MS = 10_000;

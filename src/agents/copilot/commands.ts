@@ -1,6 +1,6 @@
 import { ReinsError } from "../../core/errors.ts";
-import type { Host } from "../../core/host.ts";
-import { type JsonObject, objects, str, strings } from "../../core/json.ts";
+import type { Host } from "../../driver/host.ts";
+import { type JsonObject, objects, str, strings } from "../../support/json.ts";
 import type { SessionRequest } from "./turns.ts";
 
 /** Runs the `/command` that a prompt begins with, if any. Returns the message that is left for the model. */

@@ -1,7 +1,7 @@
-import type { Connection } from "../../core/driver.ts";
-import { failureCode, type ProviderFailure } from "../../core/failures.ts";
-import type { Host } from "../../core/host.ts";
-import { isObject, type JsonObject, num, obj, str } from "../../core/json.ts";
+import type { Connection } from "../../driver/driver.ts";
+import { failureCode, type ProviderFailure } from "../../driver/kit/failures.ts";
+import type { Host } from "../../driver/host.ts";
+import { isObject, type JsonObject, num, obj, str } from "../../support/json.ts";
 import type { ContextUsage } from "../../core/result.ts";
 import type { Calls } from "./calls.ts";
 import { failureOf } from "./failures.ts";

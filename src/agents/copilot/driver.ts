@@ -1,6 +1,6 @@
 import { capabilitiesExcept } from "../../core/capabilities.ts";
-import type { Driver } from "../../core/driver.ts";
-import { obj, str } from "../../core/json.ts";
+import type { Driver } from "../../driver/driver.ts";
+import { obj, str } from "../../support/json.ts";
 import { connect } from "./connection.ts";
 import { TOOLS } from "./tools.ts";
 

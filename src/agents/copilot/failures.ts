@@ -1,6 +1,6 @@
 import type { ErrorCode } from "../../core/errors.ts";
-import type { ProviderFailure } from "../../core/failures.ts";
-import { type JsonObject, lookUp, num, parseObject, str } from "../../core/json.ts";
+import type { ProviderFailure } from "../../driver/kit/failures.ts";
+import { type JsonObject, lookUp, num, parseObject, str } from "../../support/json.ts";
 
 const CODES: Record<string, ErrorCode> = { authentication: "auth", quota: "billing", context_limit: "turn_failed" };
 

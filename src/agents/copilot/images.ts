@@ -1,7 +1,7 @@
 import type { Image } from "../../core/content.ts";
-import type { DriverOptions } from "../../core/driver.ts";
-import { imagesUnseen } from "../../core/failures.ts";
-import { type JsonObject, obj, objects } from "../../core/json.ts";
+import type { DriverOptions } from "../../driver/driver.ts";
+import { imagesUnseen } from "../../driver/kit/failures.ts";
+import { type JsonObject, obj, objects } from "../../support/json.ts";
 import type { SessionRequest } from "./turns.ts";
 
 /**

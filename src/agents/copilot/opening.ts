@@ -1,8 +1,8 @@
-import type { DriverOptions } from "../../core/driver.ts";
-import { sessionNotFound } from "../../core/failures.ts";
-import type { Host, PolicyView } from "../../core/host.ts";
-import { type JsonObject, objects, str } from "../../core/json.ts";
-import { deniedTools } from "../../core/tool-table.ts";
+import type { DriverOptions } from "../../driver/driver.ts";
+import { sessionNotFound } from "../../driver/kit/failures.ts";
+import type { Host, PolicyView } from "../../driver/host.ts";
+import { type JsonObject, objects, str } from "../../support/json.ts";
+import { deniedTools } from "../../driver/tool-table.ts";
 import { RequestError, UNTIMED } from "../../wire/pending.ts";
 import type { RpcPeer } from "../../wire/rpc.ts";
 import { toolDeclarations } from "./own-tools.ts";

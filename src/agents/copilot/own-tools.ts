@@ -1,5 +1,5 @@
-import type { Host } from "../../core/host.ts";
-import { type JsonObject, str } from "../../core/json.ts";
+import type { Host } from "../../driver/host.ts";
+import { type JsonObject, str } from "../../support/json.ts";
 import type { ToolOffer, ToolReply } from "../../core/tools.ts";
 import type { Calls } from "./calls.ts";
 

@@ -1,6 +1,6 @@
-import type { DriverOptions } from "../../core/driver.ts";
-import type { Host } from "../../core/host.ts";
-import { isObject, type JsonObject, obj, str, strings } from "../../core/json.ts";
+import type { DriverOptions } from "../../driver/driver.ts";
+import type { Host } from "../../driver/host.ts";
+import { isObject, type JsonObject, obj, str, strings } from "../../support/json.ts";
 import type { Brake } from "./brake.ts";
 import type { Calls } from "./calls.ts";
 import { answerHook, answerPermission } from "./gate.ts";

@@ -1,4 +1,4 @@
-import type { ScriptedAgent } from "../../core/scripted.ts";
+import type { ScriptedAgent } from "../../driver/scripted.ts";
 
 /** Both models have `create` and `edit`. GPT-5 models would have `apply_patch` in their place. */
 export const scripted: ScriptedAgent = {

@@ -1,6 +1,6 @@
-import type { DriverOptions } from "../../core/driver.ts";
-import type { Host } from "../../core/host.ts";
-import type { JsonObject } from "../../core/json.ts";
+import type { DriverOptions } from "../../driver/driver.ts";
+import type { Host } from "../../driver/host.ts";
+import type { JsonObject } from "../../support/json.ts";
 
 // Copilot expands variables in a server's settings, has no escape for `$`, and takes an `env` value that is
 // a variable's name for that variable (seen in 1.0.102). It does not expand a default, so text is given as one.

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../support/json.ts";
 
 /** Sends a message, and resolves with the reply. */
 type Send = (message: JsonObject) => Promise<JsonObject>;

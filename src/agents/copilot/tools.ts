@@ -1,7 +1,7 @@
-import { withHeader } from "../../core/diff.ts";
-import type { DriverEvent, FileChange } from "../../core/host.ts";
-import { type JsonObject, num, obj, objects, str } from "../../core/json.ts";
-import { HARMLESS, type NativeCall, type ToolSpec, type ToolTable } from "../../core/tool-table.ts";
+import { withHeader } from "../../driver/kit/diff.ts";
+import type { DriverEvent, FileChange } from "../../driver/host.ts";
+import { type JsonObject, num, obj, objects, str } from "../../support/json.ts";
+import { HARMLESS, type NativeCall, type ToolSpec, type ToolTable } from "../../driver/tool-table.ts";
 
 const SEARCH: ToolSpec = { tool: "read", path: "paths", searches: "contents" };
 const VIEW: ToolSpec = { tool: "read", path: "path" };

@@ -1,8 +1,8 @@
-import type { Finish } from "../../core/driver.ts";
+import type { Finish } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import { providerError, replyRefused, replyTruncated } from "../../core/failures.ts";
-import type { JsonObject } from "../../core/json.ts";
-import { type Deferred, deferred, settlesWithin } from "../../core/waiting.ts";
+import { providerError, replyRefused, replyTruncated } from "../../driver/kit/failures.ts";
+import type { JsonObject } from "../../support/json.ts";
+import { type Deferred, deferred, settlesWithin } from "../../support/waiting.ts";
 import { failureOf } from "./failures.ts";
 import { Steering } from "./steering.ts";
 

@@ -1,4 +1,4 @@
-import { type JsonObject, obj, strings } from "../../core/json.ts";
+import { type JsonObject, obj, strings } from "../../support/json.ts";
 
 /** The deny rules in the user's settings. The server applies them only when told (seen in 1.0.102). */
 export function usersDenyRules(settings: JsonObject): JsonObject[] {

@@ -1,8 +1,8 @@
 import { setTimeout as delay, setImmediate as yieldOnce } from "node:timers/promises";
-import type { DriverOptions } from "../../core/driver.ts";
+import type { DriverOptions } from "../../driver/driver.ts";
 import { messageOf } from "../../core/errors.ts";
-import { providerError, replyRefused, replyTruncated } from "../../core/failures.ts";
-import type { Host } from "../../core/host.ts";
+import { providerError, replyRefused, replyTruncated } from "../../driver/kit/failures.ts";
+import type { Host } from "../../driver/host.ts";
 import { pieces, type ScriptCalls, type ScriptStep, Track, tokensOf } from "../../script/steps.ts";
 import { callsIn, type FakeCall, runCall } from "./tools.ts";
 

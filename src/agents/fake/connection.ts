@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
-import type { Connection, DriverOptions } from "../../core/driver.ts";
+import type { Connection, DriverOptions } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import { sessionNotFound } from "../../core/failures.ts";
-import type { Host } from "../../core/host.ts";
+import { sessionNotFound } from "../../driver/kit/failures.ts";
+import type { Host } from "../../driver/host.ts";
 import { version } from "../../core/version.ts";
-import { onAbort } from "../../core/waiting.ts";
+import { onAbort } from "../../support/waiting.ts";
 import { loadScript } from "../../script/load.ts";
 import { Playback } from "../../script/playback.ts";
 import { Actor } from "./actor.ts";

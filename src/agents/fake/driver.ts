@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { capabilitiesExcept } from "../../core/capabilities.ts";
-import type { Driver } from "../../core/driver.ts";
-import { strictObject } from "../../core/schema.ts";
+import type { Driver } from "../../driver/driver.ts";
+import { strictObject } from "../../support/schema.ts";
 import { connect } from "./connection.ts";
 import type { FakeOptions } from "./options.ts";
 import { TOOLS } from "./tools.ts";

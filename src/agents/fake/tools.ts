@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { unifiedDiff } from "../../core/diff.ts";
-import type { DriverOptions } from "../../core/driver.ts";
-import type { FileChange, Host } from "../../core/host.ts";
-import { str, strings, textOf } from "../../core/json.ts";
-import { absolutePath, type NativeCall, type ToolTable } from "../../core/tool-table.ts";
+import { unifiedDiff } from "../../driver/kit/diff.ts";
+import type { DriverOptions } from "../../driver/driver.ts";
+import type { FileChange, Host } from "../../driver/host.ts";
+import { str, strings, textOf } from "../../support/json.ts";
+import { absolutePath, type NativeCall, type ToolTable } from "../../driver/tool-table.ts";
 import { runProgram } from "../../process/run.ts";
 import type { ScriptCalls } from "../../script/steps.ts";
 

@@ -1,8 +1,8 @@
 import { messageOf } from "../../core/errors.ts";
-import type { Host } from "../../core/host.ts";
-import { type JsonObject, label, lookUp, obj, objects, str } from "../../core/json.ts";
-import type { NativeCall } from "../../core/tool-table.ts";
-import { after } from "../../core/waiting.ts";
+import type { Host } from "../../driver/host.ts";
+import { type JsonObject, label, lookUp, obj, objects, str } from "../../support/json.ts";
+import type { NativeCall } from "../../driver/tool-table.ts";
+import { after } from "../../support/waiting.ts";
 import type { CallState, ToolResult } from "../acp/profile.ts";
 import { pathsOf } from "../acp/tools.ts";
 import { TOOLS } from "./tools.ts";

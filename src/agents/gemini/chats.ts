@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { sessionNotFound } from "../../core/failures.ts";
-import { isObject, type JsonObject, obj, parseObject, str } from "../../core/json.ts";
+import { sessionNotFound } from "../../driver/kit/failures.ts";
+import { isObject, type JsonObject, obj, parseObject, str } from "../../support/json.ts";
 
 /** The records in lines of a chat file. */
 function recordsOf(text: string): JsonObject[] {

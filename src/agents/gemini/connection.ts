@@ -1,8 +1,8 @@
-import type { Connection, DriverOptions } from "../../core/driver.ts";
+import type { Connection, DriverOptions } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import type { Host } from "../../core/host.ts";
-import { lookUp } from "../../core/json.ts";
-import type { NativeCall } from "../../core/tool-table.ts";
+import type { Host } from "../../driver/host.ts";
+import { lookUp } from "../../support/json.ts";
+import type { NativeCall } from "../../driver/tool-table.ts";
 import { connect as connectAcp } from "../acp/connection.ts";
 import { RecordedCalls } from "./calls.ts";
 import { chatFiles, storedSession } from "./chats.ts";

@@ -1,5 +1,5 @@
 import { ReinsError } from "../../core/errors.ts";
-import type { Host } from "../../core/host.ts";
+import type { Host } from "../../driver/host.ts";
 import { RequestError, UNTIMED } from "../../wire/pending.ts";
 import type { RpcPeer } from "../../wire/rpc.ts";
 import { wordsOf } from "../acp/failures.ts";

@@ -1,7 +1,7 @@
 import { ReinsError } from "../../core/errors.ts";
-import { failureCode, type ProviderFailure, providerError } from "../../core/failures.ts";
-import type { Host } from "../../core/host.ts";
-import { type JsonObject, num, obj, parseObject, str } from "../../core/json.ts";
+import { failureCode, type ProviderFailure, providerError } from "../../driver/kit/failures.ts";
+import type { Host } from "../../driver/host.ts";
+import { type JsonObject, num, obj, parseObject, str } from "../../support/json.ts";
 import type { RequestError } from "../../wire/pending.ts";
 import type { Blocks } from "../acp/blocks.ts";
 import { promptFailure } from "../acp/failures.ts";

@@ -1,4 +1,4 @@
-import type { ScriptedAgent } from "../../core/scripted.ts";
+import type { ScriptedAgent } from "../../driver/scripted.ts";
 
 export const scripted: ScriptedAgent = {
   models: ["gemini-2.5-pro", "gemini-2.5-flash-lite"],

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import type { DriverOptions } from "../../core/driver.ts";
+import type { DriverOptions } from "../../driver/driver.ts";
 import { problemsError, ReinsError } from "../../core/errors.ts";
-import type { Host } from "../../core/host.ts";
-import { parseObject, strings } from "../../core/json.ts";
+import type { Host } from "../../driver/host.ts";
+import { parseObject, strings } from "../../support/json.ts";
 import { shippedFile } from "../../process/shipped-file.ts";
 import type { Profile } from "../acp/profile.ts";
 import type { Orders, OrdersVariable } from "./preload.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { commonEntry, type StoredPlace, type StoredSettings } from "../../core/stored.ts";
+import { commonEntry, type StoredPlace, type StoredSettings } from "../../driver/stored.ts";
 
 const folder = ({ env, home }: StoredPlace): string => join(env.GEMINI_CLI_HOME || home, ".gemini");
 

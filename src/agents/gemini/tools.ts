@@ -1,4 +1,4 @@
-import type { ToolTable } from "../../core/tool-table.ts";
+import type { ToolTable } from "../../driver/tool-table.ts";
 
 const HARMLESS = [
   ..."write_todos update_topic list_mcp_resources list_background_processes read_background_output".split(" "),

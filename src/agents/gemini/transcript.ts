@@ -1,5 +1,5 @@
-import type { DriverEvent, Host } from "../../core/host.ts";
-import { type JsonObject, num, obj, objects, parseObject, str } from "../../core/json.ts";
+import type { DriverEvent, Host } from "../../driver/host.ts";
+import { type JsonObject, num, obj, objects, parseObject, str } from "../../support/json.ts";
 import { Follower } from "../../files/follow.ts";
 
 /**

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { parse } from "jsonc-parser";
-import type { DriverOptions } from "../../core/driver.ts";
-import { type JsonObject, obj, str, strings } from "../../core/json.ts";
-import { absolutePath } from "../../core/tool-table.ts";
+import type { DriverOptions } from "../../driver/driver.ts";
+import { type JsonObject, obj, str, strings } from "../../support/json.ts";
+import { absolutePath } from "../../driver/tool-table.ts";
 
 const SYSTEM_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
   darwin: "/Library/Application Support/GeminiCli",

@@ -1,7 +1,7 @@
-import type { Host } from "../../core/host.ts";
-import { isObject, type JsonObject, obj, str } from "../../core/json.ts";
-import type { NativeCall } from "../../core/tool-table.ts";
-import { type Deferred, deferred } from "../../core/waiting.ts";
+import type { Host } from "../../driver/host.ts";
+import { isObject, type JsonObject, obj, str } from "../../support/json.ts";
+import type { NativeCall } from "../../driver/tool-table.ts";
+import { type Deferred, deferred } from "../../support/waiting.ts";
 import { changesOf } from "./file-changes.ts";
 import { commonMcpName } from "./tools.ts";
 

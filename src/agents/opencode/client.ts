@@ -1,8 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { messageOf } from "../../core/errors.ts";
-import type { Host, HttpReply, HttpRequest } from "../../core/host.ts";
-import { type JsonObject, obj, parseObject, str } from "../../core/json.ts";
-import { type Deferred, deferred, unlessAborted } from "../../core/waiting.ts";
+import type { Host, HttpReply, HttpRequest } from "../../driver/host.ts";
+import { type JsonObject, obj, parseObject, str } from "../../support/json.ts";
+import { type Deferred, deferred, unlessAborted } from "../../support/waiting.ts";
 import type { ServerAddress } from "./launch.ts";
 
 /** A connection breaks before the exit behind it is noticed, and the exit explains more. */

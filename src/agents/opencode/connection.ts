@@ -1,19 +1,19 @@
-import type { Connection, DriverOptions } from "../../core/driver.ts";
+import type { Connection, DriverOptions } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
 import type { ServerState } from "../../core/events.ts";
-import { imagesUnseen } from "../../core/failures.ts";
-import type { Host } from "../../core/host.ts";
-import { type JsonObject, label, lookUp, obj, objects, str } from "../../core/json.ts";
+import { imagesUnseen } from "../../driver/kit/failures.ts";
+import type { Host } from "../../driver/host.ts";
+import { type JsonObject, label, lookUp, obj, objects, str } from "../../support/json.ts";
 import { Calls } from "./calls.ts";
 import { Client } from "./client.ts";
 import { Decoder } from "./decoder.ts";
-import { GateServer } from "./gate.ts";
+import { GateServer } from "./gate/gate.ts";
 import { launchServer } from "./launch.ts";
 import { findModel, type Model, readModels } from "./models.ts";
 import { promptRequest } from "./prompts.ts";
 import { Requests } from "./requests.ts";
-import { openSession } from "./session-opening.ts";
-import { prepareStandIn } from "./stand-in.ts";
+import { openSession } from "./start/session-opening.ts";
+import { prepareStandIn } from "./start/stand-in.ts";
 import { Turns } from "./turns.ts";
 
 const MCP_STATES: Readonly<Record<string, ServerState["status"]>> = {

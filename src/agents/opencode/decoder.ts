@@ -1,8 +1,8 @@
-import type { Connection } from "../../core/driver.ts";
-import type { Host } from "../../core/host.ts";
-import { type JsonObject, label, obj, str } from "../../core/json.ts";
+import type { Connection } from "../../driver/driver.ts";
+import type { Host } from "../../driver/host.ts";
+import { type JsonObject, label, obj, str } from "../../support/json.ts";
 import type { ModelUsage } from "../../core/result.ts";
-import { isSpent } from "../../core/usage.ts";
+import { isSpent } from "../../driver/kit/usage.ts";
 import type { Calls } from "./calls.ts";
 import { retryEvent, turnError } from "./failures.ts";
 import type { Model } from "./models.ts";

@@ -1,5 +1,5 @@
 import { capabilitiesExcept } from "../../core/capabilities.ts";
-import type { Driver } from "../../core/driver.ts";
+import type { Driver } from "../../driver/driver.ts";
 import { connect } from "./connection.ts";
 import { TOOLS } from "./tools.ts";
 

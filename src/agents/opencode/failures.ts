@@ -1,7 +1,7 @@
 import { ReinsError } from "../../core/errors.ts";
 import type { EventOf } from "../../core/events.ts";
-import { failureCode, providerError, replyRefused } from "../../core/failures.ts";
-import { dateAt, type JsonObject, num, obj, str } from "../../core/json.ts";
+import { failureCode, providerError, replyRefused } from "../../driver/kit/failures.ts";
+import { dateAt, type JsonObject, num, obj, str } from "../../support/json.ts";
 
 const RATE_LIMITED = /rate.?limit|too many requests|usage limit|usage exceeded|\b429\b/i;
 const NO_CREDIT = /insufficient_quota|usage_not_included|CreditsError|^Quota exceeded\. Check your plan/;

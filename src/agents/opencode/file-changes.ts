@@ -1,7 +1,7 @@
-import { unifiedDiff, withHeader } from "../../core/diff.ts";
-import type { FileChange, Host } from "../../core/host.ts";
-import { type JsonObject, obj, objects, str } from "../../core/json.ts";
-import { absolutePath, type NativeCall, type Places } from "../../core/tool-table.ts";
+import { unifiedDiff, withHeader } from "../../driver/kit/diff.ts";
+import type { FileChange, Host } from "../../driver/host.ts";
+import { type JsonObject, obj, objects, str } from "../../support/json.ts";
+import { absolutePath, type NativeCall, type Places } from "../../driver/tool-table.ts";
 import { textToCompare } from "../../files/read-text.ts";
 
 /**

@@ -1,13 +1,13 @@
 import { randomBytes } from "node:crypto";
 import { pathToFileURL } from "node:url";
 import { type ParseError, parse } from "jsonc-parser";
-import type { DriverOptions } from "../../core/driver.ts";
+import type { DriverOptions } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import type { Endpoint, Host } from "../../core/host.ts";
-import { isObject, type JsonObject, obj } from "../../core/json.ts";
-import { deferred, unlessAborted } from "../../core/waiting.ts";
+import type { Endpoint, Host } from "../../driver/host.ts";
+import { isObject, type JsonObject, obj } from "../../support/json.ts";
+import { deferred, unlessAborted } from "../../support/waiting.ts";
 import { shippedFile } from "../../process/shipped-file.ts";
-import type { PluginLink } from "./plugin-protocol.ts";
+import type { PluginLink } from "./gate/plugin-protocol.ts";
 
 const USER = "opencode";
 

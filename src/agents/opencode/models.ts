@@ -1,6 +1,6 @@
-import type { ModelInfo } from "../../core/driver.ts";
+import type { ModelInfo } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import { isObject, type JsonObject, num, obj, objects, str } from "../../core/json.ts";
+import { isObject, type JsonObject, num, obj, objects, str } from "../../support/json.ts";
 
 const SECRET_NAME = /(key|token|secret|password|authorization)$/i;
 /** Shorter values are placeholders, such as `public`, and masking them would garble answers. */

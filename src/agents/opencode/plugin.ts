@@ -9,7 +9,7 @@ import type {
   ServerConfig,
   SessionTools,
   ToolOutcome,
-} from "./plugin-protocol.ts";
+} from "./gate/plugin-protocol.ts";
 
 type Json = Record<string, unknown>;
 

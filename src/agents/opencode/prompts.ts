@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import type { Prompt } from "../../core/driver.ts";
+import type { Prompt } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import type { Host } from "../../core/host.ts";
-import { type JsonObject, objects, str } from "../../core/json.ts";
-import { absolutePath, type Places } from "../../core/tool-table.ts";
+import type { Host } from "../../driver/host.ts";
+import { type JsonObject, objects, str } from "../../support/json.ts";
+import { absolutePath, type Places } from "../../driver/tool-table.ts";
 import type { Client } from "./client.ts";
 import type { Model } from "./models.ts";
-import { imagePart } from "./session-tools.ts";
+import { imagePart } from "./gate/session-tools.ts";
 
 const COMMAND = /^\/(\S+)\s*(.*)$/s;
 const MENTION = /(?<=^|\s)@(\S*[^\s.,;:!?)])/g;

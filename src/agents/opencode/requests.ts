@@ -1,6 +1,6 @@
-import type { Host, Verdict } from "../../core/host.ts";
-import { type JsonObject, label, obj, objects, str } from "../../core/json.ts";
-import { readQuestion } from "../../core/questions.ts";
+import type { Host, Verdict } from "../../driver/host.ts";
+import { type JsonObject, label, obj, objects, str } from "../../support/json.ts";
+import { readQuestion } from "../../core/options/questions.ts";
 import type { Calls } from "./calls.ts";
 import type { Client } from "./client.ts";
 

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { ScriptedAgent } from "../../core/scripted.ts";
+import type { ScriptedAgent } from "../../driver/scripted.ts";
 import { mcpToolName } from "./tools.ts";
 
 const MODEL = {

@@ -1,5 +1,5 @@
-import { type JsonObject, obj, str } from "../../core/json.ts";
-import { deferred } from "../../core/waiting.ts";
+import { type JsonObject, obj, str } from "../../support/json.ts";
+import { deferred } from "../../support/waiting.ts";
 import type { Client } from "./client.ts";
 
 /** One turn's steering. OpenCode reads its history before each model call, so a message only has to be stored. */

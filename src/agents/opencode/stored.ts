@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { commonEntry, type StoredPlace, type StoredSettings } from "../../core/stored.ts";
+import { commonEntry, type StoredPlace, type StoredSettings } from "../../driver/stored.ts";
 
 const usualFolder = ({ env, home }: StoredPlace): string =>
   join(env.XDG_CONFIG_HOME || join(home, ".config"), "opencode");

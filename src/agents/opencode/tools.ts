@@ -1,6 +1,6 @@
-import type { PolicyView } from "../../core/host.ts";
-import { lookUp } from "../../core/json.ts";
-import { deniedTools, HARMLESS, type ToolTable } from "../../core/tool-table.ts";
+import type { PolicyView } from "../../driver/host.ts";
+import { lookUp } from "../../support/json.ts";
+import { deniedTools, HARMLESS, type ToolTable } from "../../driver/tool-table.ts";
 
 export const TOOLS: ToolTable = {
   bash: { tool: "bash", command: "command", cwd: "workdir" },

@@ -1,8 +1,8 @@
-import type { Finish } from "../../core/driver.ts";
+import type { Finish } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import { replyTruncated } from "../../core/failures.ts";
-import { isObject, type JsonObject, obj, str } from "../../core/json.ts";
-import { deferred, settlesWithin } from "../../core/waiting.ts";
+import { replyTruncated } from "../../driver/kit/failures.ts";
+import { isObject, type JsonObject, obj, str } from "../../support/json.ts";
+import { deferred, settlesWithin } from "../../support/waiting.ts";
 import type { Client } from "./client.ts";
 import { turnError } from "./failures.ts";
 import type { PromptRequest } from "./prompts.ts";

@@ -1,4 +1,4 @@
-import { type JsonObject, num, obj } from "../../core/json.ts";
+import { type JsonObject, num, obj } from "../../support/json.ts";
 import type { ModelUsage } from "../../core/result.ts";
 import type { Price } from "./models.ts";
 

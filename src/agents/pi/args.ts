@@ -1,7 +1,7 @@
-import type { DriverOptions } from "../../core/driver.ts";
-import { providerError, sessionNotFound } from "../../core/failures.ts";
-import type { Host } from "../../core/host.ts";
-import { deniedTools, type Places } from "../../core/tool-table.ts";
+import type { DriverOptions } from "../../driver/driver.ts";
+import { providerError, sessionNotFound } from "../../driver/kit/failures.ts";
+import type { Host } from "../../driver/host.ts";
+import { deniedTools, type Places } from "../../driver/tool-table.ts";
 import { shippedFile } from "../../process/shipped-file.ts";
 import { mcpSpelling, TOOLS } from "./tools.ts";
 import { usersSessionFolder } from "./user-files.ts";

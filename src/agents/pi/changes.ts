@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { unifiedDiff, withHeader } from "../../core/diff.ts";
-import type { FileChange, Host } from "../../core/host.ts";
-import { type JsonObject, obj, str } from "../../core/json.ts";
-import type { NativeCall } from "../../core/tool-table.ts";
+import { unifiedDiff, withHeader } from "../../driver/kit/diff.ts";
+import type { FileChange, Host } from "../../driver/host.ts";
+import { type JsonObject, obj, str } from "../../support/json.ts";
+import type { NativeCall } from "../../driver/tool-table.ts";
 import { textToCompare } from "../../files/read-text.ts";
 
 /** Works out file changes. `write` tells nothing of what it replaced, so the file is read before the call runs. */

@@ -1,8 +1,8 @@
-import type { Connection, DriverOptions } from "../../core/driver.ts";
+import type { Connection, DriverOptions } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import { imagesUnseen, providerError, sessionNotFound } from "../../core/failures.ts";
-import type { Host } from "../../core/host.ts";
-import { type JsonObject, num, obj, objects, parseObject, str, strings } from "../../core/json.ts";
+import { imagesUnseen, providerError, sessionNotFound } from "../../driver/kit/failures.ts";
+import type { Host } from "../../driver/host.ts";
+import { type JsonObject, num, obj, objects, parseObject, str, strings } from "../../support/json.ts";
 import { PendingRequests, RequestError, UNTIMED } from "../../wire/pending.ts";
 import { toArgs } from "./args.ts";
 import { Changes } from "./changes.ts";

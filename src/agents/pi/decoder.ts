@@ -1,7 +1,7 @@
-import { failureCode } from "../../core/failures.ts";
-import type { Host } from "../../core/host.ts";
-import { type JsonObject, num, obj, objects, str, textOf } from "../../core/json.ts";
-import { isSpent } from "../../core/usage.ts";
+import { failureCode } from "../../driver/kit/failures.ts";
+import type { Host } from "../../driver/host.ts";
+import { type JsonObject, num, obj, objects, str, textOf } from "../../support/json.ts";
+import { isSpent } from "../../driver/kit/usage.ts";
 import type { Changes } from "./changes.ts";
 import { failureOf } from "./failures.ts";
 import { type Surroundings, toCall } from "./tools.ts";

@@ -1,7 +1,7 @@
-import type { DriverOptions } from "../../core/driver.ts";
+import type { DriverOptions } from "../../driver/driver.ts";
 import type { ReinsError } from "../../core/errors.ts";
-import { type ProviderFailure, providerError, sessionNotFound } from "../../core/failures.ts";
-import { dateAt } from "../../core/json.ts";
+import { type ProviderFailure, providerError, sessionNotFound } from "../../driver/kit/failures.ts";
+import { dateAt } from "../../support/json.ts";
 
 // The status is only in the text: "404: …", "404 {…}" or "… API error (404): …", by the provider's API.
 const STATUS = /^([45]\d\d)\b|\(([45]\d\d)\)|"code":\s*([45]\d\d)\b/;

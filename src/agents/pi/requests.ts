@@ -1,7 +1,7 @@
 import { messageOf } from "../../core/errors.ts";
-import type { Host } from "../../core/host.ts";
-import { type JsonObject, label, parseObject, str } from "../../core/json.ts";
-import { absolutePath } from "../../core/tool-table.ts";
+import type { Host } from "../../driver/host.ts";
+import { type JsonObject, label, parseObject, str } from "../../support/json.ts";
+import { absolutePath } from "../../driver/tool-table.ts";
 import type { Changes } from "./changes.ts";
 import { NAMES } from "./names.ts";
 import { type Surroundings, toCall } from "./tools.ts";

@@ -1,4 +1,4 @@
-import type { ScriptedAgent } from "../../core/scripted.ts";
+import type { ScriptedAgent } from "../../driver/scripted.ts";
 
 const MODEL = {
   reasoning: true,

@@ -1,5 +1,5 @@
-import type { DriverOptions } from "../../core/driver.ts";
-import { serverNameTaken } from "../../core/failures.ts";
+import type { DriverOptions } from "../../driver/driver.ts";
+import { serverNameTaken } from "../../driver/kit/failures.ts";
 import type { SetUp } from "./extension.ts";
 import { mcpSpelling } from "./tools.ts";
 

@@ -1,5 +1,5 @@
-import { type JsonObject, lookUp, obj, str } from "../../core/json.ts";
-import { HARMLESS, type NativeCall, type Places, type ToolTable } from "../../core/tool-table.ts";
+import { type JsonObject, lookUp, obj, str } from "../../support/json.ts";
+import { HARMLESS, type NativeCall, type Places, type ToolTable } from "../../driver/tool-table.ts";
 import { fileToRead, resolvePath } from "./paths.ts";
 
 export const TOOLS: ToolTable = {

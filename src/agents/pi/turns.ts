@@ -1,8 +1,8 @@
-import type { Finish, Prompt } from "../../core/driver.ts";
+import type { Finish, Prompt } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import { providerError, replyTruncated } from "../../core/failures.ts";
-import { type JsonObject, obj, str, strings } from "../../core/json.ts";
-import { type Deferred, deferred } from "../../core/waiting.ts";
+import { providerError, replyTruncated } from "../../driver/kit/failures.ts";
+import { type JsonObject, obj, str, strings } from "../../support/json.ts";
+import { type Deferred, deferred } from "../../support/waiting.ts";
 import { RequestError, UNTIMED } from "../../wire/pending.ts";
 import { failureOf, NO_LOGIN } from "./failures.ts";
 import { NAMES } from "./names.ts";

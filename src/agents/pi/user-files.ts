@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { DriverOptions } from "../../core/driver.ts";
-import { type JsonObject, obj, parseObject, str } from "../../core/json.ts";
-import { absolutePath, type Places } from "../../core/tool-table.ts";
+import type { DriverOptions } from "../../driver/driver.ts";
+import { type JsonObject, obj, parseObject, str } from "../../support/json.ts";
+import { absolutePath, type Places } from "../../driver/tool-table.ts";
 
 export function agentFolder({ env }: Pick<DriverOptions, "env">, places: Places): string {
   return absolutePath(env.PI_CODING_AGENT_DIR || "~/.pi/agent", places);

@@ -8,8 +8,8 @@ import {
   dollars,
   seconds,
   variable,
-} from "../flag-groups.ts";
-import type { BatchFlags } from "../flags.ts";
+} from "../input/flag-groups.ts";
+import type { BatchFlags } from "../input/flags.ts";
 import { examples, type Finish } from "../help.ts";
 
 const STATE = "the batch's folder (default: the latest under .reins/batches)";

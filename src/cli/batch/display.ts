@@ -1,9 +1,9 @@
 import { createLogUpdate } from "log-update";
 import type { Batch, BatchEvent, BatchTotals } from "../../batch/index.ts";
-import { duration } from "../../core/figures.ts";
+import { duration } from "../../support/figures.ts";
 import { inFlags } from "../in-flags.ts";
-import { type Outputs, table } from "../output.ts";
-import { brief, notice, shortPath } from "../wording.ts";
+import { type Outputs, table } from "../terminal/output.ts";
+import { brief, notice, shortPath } from "../terminal/wording.ts";
 import { jobCells, totalsLine } from "./lines.ts";
 
 const REDRAW_MS = 200;

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { batchReport, readBatch } from "../../batch/index.ts";
 import { ReinsError } from "../../index.ts";
 import { EXIT } from "../exit-codes.ts";
-import type { BatchFlags } from "../flags.ts";
+import type { BatchFlags } from "../input/flags.ts";
 import { inFlags } from "../in-flags.ts";
-import { table } from "../output.ts";
+import { table } from "../terminal/output.ts";
 import { report } from "../report.ts";
 import { jobCells, totalsLine } from "./lines.ts";
 

@@ -1,8 +1,8 @@
 import type { BatchTotals, JobRecord } from "../../batch/index.ts";
-import { dollars, duration } from "../../core/figures.ts";
+import { dollars, duration } from "../../support/figures.ts";
 import { inFlags } from "../in-flags.ts";
-import type { Output, Style } from "../output.ts";
-import { brief } from "../wording.ts";
+import type { Output, Style } from "../terminal/output.ts";
+import { brief } from "../terminal/wording.ts";
 
 const MARKS: Record<JobRecord["status"], [string, Style]> = {
   completed: ["✓", "green"],

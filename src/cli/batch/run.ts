@@ -2,13 +2,13 @@ import { existsSync } from "node:fs";
 import type { Batch, BatchOptions, PlannedJob } from "../../batch/index.ts";
 import { type AgentName, loadSchema, ReinsError } from "../../index.ts";
 import type { TemporalTarget } from "../../temporal/index.ts";
-import { runnableDefinition } from "../definitions.ts";
+import { runnableDefinition } from "../commands/definitions.ts";
 import { EXIT } from "../exit-codes.ts";
-import type { BatchFlags } from "../flags.ts";
-import { type Outputs, table } from "../output.ts";
+import type { BatchFlags } from "../input/flags.ts";
+import { type Outputs, table } from "../terminal/output.ts";
 import { report } from "../report.ts";
-import { chooseAgent, turnOptions } from "../session-options.ts";
-import { brief, shortPath } from "../wording.ts";
+import { chooseAgent, turnOptions } from "../input/session-options.ts";
+import { brief, shortPath } from "../terminal/wording.ts";
 import { Display } from "./display.ts";
 
 function targetOf({ temporal, namespace, taskQueue }: BatchFlags): TemporalTarget | undefined {

@@ -1,6 +1,6 @@
 import { Command, Option } from "@commander-js/extra-typings";
 import { version } from "../../index.ts";
-import { count, seconds } from "../flag-groups.ts";
+import { count, seconds } from "../input/flag-groups.ts";
 
 /** Claude Code's flags, so that their values can be told from the prompt. */
 const PASSED_ON = {

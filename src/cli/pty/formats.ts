@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { TurnResult } from "../../index.ts";
-import { claudeUsage } from "../claude-shapes.ts";
-import type { Output } from "../output.ts";
+import { claudeUsage } from "../terminal/claude-shapes.ts";
+import type { Output } from "../terminal/output.ts";
 import type { PtyFlags } from "./flags.ts";
 
 /** The fields of a transcript's record that are printed. */

@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { CommanderError } from "@commander-js/extra-typings";
 import { ReinsError } from "../../index.ts";
-import { openOutputs } from "../output.ts";
-import { errorLine } from "../wording.ts";
+import { openOutputs } from "../terminal/output.ts";
+import { errorLine } from "../terminal/wording.ts";
 import { readCommandLine } from "./flags.ts";
 
 /** Runs `reins pty`, which has the flags and the exit codes of claude-pty-wrapper. */

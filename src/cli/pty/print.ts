@@ -1,8 +1,8 @@
 import { openSync, realpathSync, writeSync } from "node:fs";
 import { constants } from "node:os";
 import { type JsonSchema, ReinsError, type Session, type SessionOptions, startSession } from "../../index.ts";
-import type { Outputs } from "../output.ts";
-import { showNotice } from "../views.ts";
+import type { Outputs } from "../terminal/output.ts";
+import { showNotice } from "../terminal/views.ts";
 import type { PtyCommandLine, PtyFlags } from "./flags.ts";
 import { Printer } from "./formats.ts";
 import { readPrompts } from "./prompts.ts";

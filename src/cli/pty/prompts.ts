@@ -1,5 +1,5 @@
 import { ReinsError } from "../../index.ts";
-import { readPrompt } from "../prompt.ts";
+import { readPrompt } from "../input/prompt.ts";
 import type { PtyCommandLine } from "./flags.ts";
 
 const invalid = (message: string): ReinsError => new ReinsError("invalid_options", message);

@@ -1,4 +1,4 @@
-import { type JsonObject, obj, objects, str, textOf } from "../../core/json.ts";
+import { type JsonObject, obj, objects, str, textOf } from "../../support/json.ts";
 import { pieces } from "../../script/steps.ts";
 import { argumentText, type Chunk, openAiError, type Provider, type Reply } from "./provider.ts";
 

@@ -1,4 +1,4 @@
-import { type JsonObject, obj, objects, str } from "../../core/json.ts";
+import { type JsonObject, obj, objects, str } from "../../support/json.ts";
 import { pieces } from "../../script/steps.ts";
 import type { Provider, Reply } from "./provider.ts";
 

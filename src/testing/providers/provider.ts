@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../core/json.ts";
-import type { ModelCall, ModelRequest } from "../../core/scripted.ts";
+import type { JsonObject } from "../../support/json.ts";
+import type { ModelCall, ModelRequest } from "../../driver/scripted.ts";
 
 /** What the model says, before it is put in a provider's format. */
 export interface Reply {

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { ask, installSkill } from "../../../src/index.ts";
-import { SCRIPTED_API_KEY } from "../../../src/process/offline.ts";
+import { SCRIPTED_API_KEY } from "../../../src/driver/offline.ts";
 import { findLeaks } from "../../../src/testing/index.ts";
 import { collect, failureOf, scratch, writeFiles } from "../../support/bench.ts";
 import { callersSide, EVENTFUL, expectReplay } from "../../support/replay.ts";

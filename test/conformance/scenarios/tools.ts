@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished } from "vitest";
 import * as z from "zod";
-import { deferred } from "../../../src/core/waiting.ts";
+import { deferred } from "../../../src/support/waiting.ts";
 import { defineTool } from "../../../src/index.ts";
 import { listenOnLoopback } from "../../../src/wire/loopback.ts";
 import { McpToolServer } from "../../../src/wire/mcp-server.ts";

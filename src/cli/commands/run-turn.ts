@@ -1,0 +1,161 @@
+import { existsSync, realpathSync } from "node:fs";
+import {
+  type AgentDefinition,
+  type AgentEvent,
+  type AgentName,
+  capabilities,
+  loadSchema,
+  ReinsError,
+  type Session,
+  startSession,
+  type Turn,
+  type TurnResult,
+} from "../../index.ts";
+import { COMPAT_AGENT, compatAnswerView } from "../compat.ts";
+import { EXIT, exitCodeOf, exitCodeOfFailure } from "../exit-codes.ts";
+import type { DefinitionFlags, TurnFlags } from "../input/flags.ts";
+import { inFlags } from "../in-flags.ts";
+import { type Outputs, openOutputs } from "../terminal/output.ts";
+import { Person } from "../terminal/person.ts";
+import { Progress } from "../terminal/progress.ts";
+import { readPrompt, stdinHasData } from "../input/prompt.ts";
+import { chooseAgent, turnOptions } from "../input/session-options.ts";
+import { transcriptView } from "../terminal/transcript-view.ts";
+import { answerView, aside, framesView, jsonLinesView, showNotice, streamView, type View } from "../terminal/views.ts";
+import { approvalAdvice, errorLine, footer } from "../terminal/wording.ts";
+
+export type TurnCommand = "ask" | "stream" | "send" | "events";
+
+export interface TurnContext {
+  /** Behave as claudestream does. */
+  compat: boolean;
+  definition?: AgentDefinition;
+}
+
+function viewFor(command: TurnCommand, flags: TurnFlags, outputs: Outputs, cwd: string): View {
+  if (command === "ask") return answerView(outputs, flags.json ?? false);
+  if (command === "events") return framesView(outputs);
+  if (flags.json) return jsonLinesView(outputs, flags.raw ?? false);
+  return command === "stream" ? streamView(outputs, cwd) : transcriptView(outputs, cwd);
+}
+
+/** Runs one turn for `ask`, `stream`, `send` or `events`, and returns the exit code. */
+export async function runTurn(
+  command: TurnCommand,
+  argument: string | undefined,
+  flags: TurnFlags & DefinitionFlags,
+  { compat, definition }: TurnContext,
+): Promise<number> {
+  const outputs = openOutputs(flags.color);
+  const { out, err } = outputs;
+  const cwd = existsSync(flags.cwd ?? ".") ? realpathSync(flags.cwd ?? ".") : "/";
+  const view =
+    compat && command === "ask"
+      ? compatAnswerView(outputs, flags.json ?? false)
+      : viewFor(command, flags, outputs, cwd);
+  const progress = new Progress(outputs, cwd);
+  const person = Person.at(outputs);
+  if (person) person.hold = () => progress.hold();
+
+  const abort = new AbortController();
+  let session: Session | undefined;
+  let turn: Turn | undefined;
+  let agent = flags.agent as AgentName | undefined;
+  let readerLeft = false;
+  let stopping = false;
+  const stop = (): void => {
+    stopping = true;
+    if (turn) void turn.interrupt();
+    else abort.abort();
+  };
+  const onInterrupt = (): void => {
+    if (stopping) {
+      progress.hold();
+      // The process guard ends whatever is left.
+      process.exit(EXIT.interrupted);
+    }
+    progress.say("Stopping. Press Ctrl-C again to quit at once");
+    stop();
+  };
+  process.stdout.on("error", () => {
+    readerLeft = true;
+    stop();
+  });
+
+  const show = (event: AgentEvent): void => {
+    if (readerLeft) return;
+    showNotice(outputs, event);
+    view.onEvent(event);
+    progress.follow(event, stopping);
+  };
+
+  let result: TurnResult;
+  try {
+    if (argument !== undefined && flags.prompt !== undefined) {
+      throw new ReinsError("invalid_options", "The prompt was given twice. Use the argument or --prompt, not both.");
+    }
+    if (flags.raw && !flags.json) throw new ReinsError("invalid_options", "--raw needs --json.");
+    const given = argument ?? flags.prompt;
+    agent = await chooseAgent(flags, person, definition?.agent ?? (compat ? COMPAT_AGENT : undefined));
+    const output = flags.schema === undefined ? undefined : await loadSchema(flags.schema);
+    const flagged = { ...turnOptions(agent, flags, definition), output };
+    const options = definition?.options({ ...flagged, variables: flags.var }) ?? flagged;
+    const text = await readPrompt(given, flags.promptFromStdin ?? false, () =>
+      show({
+        type: "warning",
+        message: "Nothing came from stdin, so the prompt goes alone. Check the command before the pipe.",
+      }),
+    );
+    const images = (flags.image ?? []).map((path) => ({ type: "image", path }) as const);
+    const asksQuestions = person && (await capabilities(options.agent)).questions.supported;
+
+    process.on("SIGINT", onInterrupt).on("SIGTERM", onInterrupt);
+    progress.say(`Starting ${agent}`);
+    session = await startSession({
+      ...options,
+      signal: abort.signal,
+      onPermission: person && ((request) => person.approve(request)),
+      onQuestion: asksQuestions ? (request) => person.answer(request) : undefined,
+      onFrame: view.onFrame,
+    });
+    if (given !== undefined && !flags.promptFromStdin && stdinHasData()) {
+      show({
+        type: "warning",
+        message: "There is data on stdin, which was not read. Add --prompt-from-stdin to append it to the prompt.",
+      });
+    }
+    progress.say("Waiting for the model");
+    turn = session.send([{ type: "text", text }, ...images], { expand: flags.expand });
+    for await (const event of turn) {
+      if (event.type === "result") progress.hold();
+      show(event);
+      await out.drained();
+    }
+    result = await turn.result;
+  } catch (error) {
+    if (!(error instanceof ReinsError)) throw error;
+    progress.hold();
+    if (readerLeft) return EXIT.completed;
+    aside(outputs, errorLine(error, err));
+    if (error.result === undefined) {
+      const { code, message, retryable } = error;
+      view.onFailedStart?.({
+        status: "failed",
+        error: { code, message: inFlags(message), retryable },
+        ...(agent && { agent }),
+      });
+      return exitCodeOfFailure(error);
+    }
+    result = error.result;
+  } finally {
+    progress.hold();
+    await session?.close();
+  }
+
+  if (readerLeft && result.status === "interrupted") return EXIT.completed;
+  const advice = approvalAdvice(result);
+  if (result.status === "interrupted") aside(outputs, err.paint("Interrupted.", "yellow"));
+  else if (advice !== undefined) aside(outputs, err.paint(advice, "yellow"));
+  if (flags.footer ?? !flags.json) aside(outputs, err.paint(footer(result), "dim"));
+  return exitCodeOf(result);
+}
