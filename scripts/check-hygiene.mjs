@@ -1,6 +1,8 @@
 // Searches files for what must not be published. By itself, it searches every tracked file.
+
+import { isUtf8 } from "node:buffer";
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { findLeaks } from "../dist/testing/index.js";
@@ -8,10 +10,15 @@ import { root } from "./commands.mjs";
 
 /** Prints each leak, and fails the script if there is one. */
 export async function checkHygiene(folder, names, what) {
-  const texts = names.filter((name) => !name.endsWith(".png") && existsSync(join(folder, name)));
+  const isText = (name) => existsSync(join(folder, name)) && isUtf8(readFileSync(join(folder, name)));
+  const texts = names.filter(isText);
   const found = [];
-  for (const name of texts)
-    for (const { line, kind } of await findLeaks(join(folder, name))) found.push(`${name}:${line}: ${kind}\n`);
+  for (const name of texts) {
+    // The licences of the inlined packages name their authors.
+    const isExpected = ({ kind }) => name.startsWith("dist/vendored/") && kind === "email address";
+    const leaks = (await findLeaks(join(folder, name))).filter((leak) => !isExpected(leak));
+    for (const { line, kind } of leaks) found.push(`${name}:${line}: ${kind}\n`);
+  }
   process.stdout.write(`${found.join("")}${found.length} leaks in ${texts.length} ${what}.\n`);
   if (found.length > 0 || texts.length === 0) process.exitCode = 1;
 }

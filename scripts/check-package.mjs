@@ -76,8 +76,13 @@ async function checkInstalled(project) {
     };
     await prints("claude", join(project, "node_modules", ".bin", "reins"), "ask", "-a", "claude", "Hello");
     const program =
-      'import { ask } from "reins"; import "reins/testing"; console.log((await ask("Hello", { agent: "codex" })).text);';
+      'import { ask } from "reins"; import "reins/testing"; import "reins/ai-sdk"; import "reins/batch"; import "reins/http"; console.log((await ask("Hello", { agent: "codex" })).text);';
     await prints("codex", process.execPath, "--input-type=module", "-e", program);
+    // No optional peer is installed here, so nothing above has loaded one.
+    await assert.rejects(
+      promisify(execFile)(process.execPath, ["--input-type=module", "-e", 'import "reins/otel";'], { cwd }),
+      /Cannot find package '@opentelemetry\/api'/,
+    );
   } finally {
     await model.close();
   }
@@ -92,7 +97,8 @@ const [{ filename, files }] = JSON.parse(
 );
 const tarball = join(folder, filename);
 checkApi("reins", "index.d.ts");
-for (const name of ["testing", "batch", "temporal"]) checkApi(`reins-${name}`, `${name}/index.d.ts`);
+for (const name of ["testing", "batch", "temporal", "ai-sdk", "otel"]) checkApi(`reins-${name}`, `${name}/index.d.ts`);
+checkApi("reins-http", "serve/http/index.d.ts");
 if (!update) {
   run(join(root, "node_modules", ".bin", "publint"), ["--strict", tarball]);
   run(join(root, "node_modules", ".bin", "attw"), [

@@ -1,9 +1,9 @@
-// `node scripts/picture.mjs [FILE]`: runs the demo on the real Claude Code, and draws what it printed as docs/run.svg.
+// `node scripts/picture.mjs [FILE]`: runs the demo on the real Claude Code and Codex, and draws what it printed as docs/run.svg.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { root } from "./commands.mjs";
-import { commandLine, repair } from "./demo-scene.mjs";
+import { play, sandboxProblem } from "./demo-scene.mjs";
 
 const [CELL, ROW, MARGIN] = [7.85, 19, 18];
 const STYLES = {
@@ -23,9 +23,15 @@ function drawn(line) {
   return text.replace(/\x1b\[(\d+)m/g, (_, code) => (STYLES[code] ? `<tspan style="${STYLES[code]}">` : "</tspan>"));
 }
 
-let shown = `\x1b[1m$ ${commandLine("claude")}\x1b[22m\n`;
-if (!(await repair("claude", true, (text) => (shown += text)))) throw new Error(`The demo failed:\n${shown}`);
-const lines = shown.trimEnd().split("\n");
+const problem = await sandboxProblem();
+if (problem !== undefined) throw new Error(`The picture needs the sandbox. ${problem}`);
+let shown = "";
+if (!(await play("claude", { isSandboxed: true, colour: true, show: (text) => (shown += text) })))
+  throw new Error(`The demo failed:\n${shown}`);
+const lines = shown
+  .replace(/\S*reins-demo-\w+/g, "~")
+  .trimEnd()
+  .split("\n");
 const width = Math.ceil(Math.max(...lines.map((line) => stripVTControlCharacters(line).length)) * CELL) + 2 * MARGIN;
 const height = lines.length * ROW + 2 * MARGIN;
 const rows = lines.map(
@@ -34,7 +40,7 @@ const rows = lines.map(
 writeFileSync(
   process.argv[2] ?? join(root, "docs", "run.svg"),
   `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${width} ${height}" width="${width}" height="${height}" font-family="ui-monospace, Menlo, Consolas, monospace" font-size="13" fill="#e6edf3">
-<title>reins has Claude Code repair a failing test</title>
+<title>Claude Code is stopped from deleting a test and hits its limit, and Codex finishes</title>
 <rect width="100%" height="100%" rx="8" fill="#0d1117"/>
 ${rows.join("\n")}
 </svg>

@@ -25,4 +25,4 @@ jobs:
           node -p 'Object.keys(require("./package.json").dependencies).filter((name) => name !== "node").map((name) => name + "@latest").join("\n")' |
             xargs npm install --save-exact --package-lock-only
           git diff package.json
-      - run: npm test -- test/conformance
+      - run: npm run test:full -- --project real

@@ -20,10 +20,16 @@ jobs:
         run: |
           git archive "origin/$GITHUB_BASE_REF:.github/review" | tar -x -C "$RUNNER_TEMP"
           cd "$RUNNER_TEMP" && npm install -g ./reins-*.tgz @anthropic-ai/claude-code
+      - name: Install the sandbox
+        # It lets the reviewer run the pull request's tests, which then see neither the key nor the network.
+        run: |
+          sudo apt-get update
+          sudo apt-get install -y bubblewrap
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Review
         shell: bash
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
         run: |
-          git diff "origin/$GITHUB_BASE_REF...HEAD" | reins ask -a claude --read-only --schema "$RUNNER_TEMP/review.json" --max-cost 1 --prompt-from-stdin "Review this diff" > "$RUNNER_TEMP/verdict.json"
+          git diff "origin/$GITHUB_BASE_REF...HEAD" | reins ask -a claude --read-only --sandbox --schema "$RUNNER_TEMP/review.json" --max-cost 1 --timeout 900 --prompt-from-stdin "Review this diff" > "$RUNNER_TEMP/verdict.json"
           node -e 'const review = require(process.argv[1]); console.log(review); process.exit(review.verdict === "pass" ? 0 : 1)' "$RUNNER_TEMP/verdict.json"

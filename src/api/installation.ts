@@ -1,42 +1,37 @@
 import { tmpdir } from "node:os";
-import type { Driver } from "../driver/driver.ts";
-import { messageOf } from "../core/errors.ts";
-import type { CommonOptions } from "../core/options.ts";
-import { inSeconds, settlesWithin } from "../support/waiting.ts";
+import type { AgentInstallation } from "../core/inspection.ts";
+import type { CommonOptions } from "../core/types.ts";
+import type { Driver } from "../driver/contract.ts";
+import { tooOld } from "../driver/kit/versions.ts";
 import { buildEnvironment, type Environment, searchPathOf } from "../process/environment.ts";
 import { findBinary } from "../process/find-binary.ts";
 import { Supervisor } from "../process/supervisor.ts";
 import { Tail } from "../process/tail.ts";
-import { Secrets } from "../session/secrets.ts";
+import { Secrets } from "../session/events/secrets.ts";
+import { messageOf } from "../support/errors.ts";
+import { inSeconds, settlesWithin } from "../support/waiting.ts";
 
 const VERSION_TIMEOUT_MS = 30_000;
-
-interface Installation {
-  displayName: string;
-  installed: boolean;
-  path?: string;
-  version?: string;
-  testedVersion: string;
-  problem?: string;
-  installCommand: string;
-}
 
 /** Looks for a driver's program. A driver for a protocol has none to look for. */
 export async function findInstallation(
   { program, displayName, nestingVariables, isVariant }: Driver,
   options: Pick<CommonOptions, "env" | "inheritEnv"> & { versions?: boolean | undefined },
-): Promise<Installation | undefined> {
+): Promise<Omit<AgentInstallation, "agent"> | undefined> {
   if (program === undefined || isVariant) return undefined;
   const env = buildEnvironment(options, nestingVariables);
   const path = findBinary(program.binary, searchPathOf(env));
   const probed = path !== undefined && options.versions !== false && (await askVersion(path, env));
-  const { testedVersion } = program;
+  const { testedVersion, oldestVersion } = program;
+  const problem = probed && "version" in probed ? tooOld({ displayName, program }, probed.version) : undefined;
   return {
     displayName,
     installed: path !== undefined,
     ...(path && { path }),
     ...probed,
+    ...(problem && { problem }),
     testedVersion,
+    oldestVersion,
     installCommand: `npm install -g ${program.package}`,
   };
 }
@@ -47,15 +42,8 @@ async function askVersion(binary: string, env: Environment): Promise<{ version: 
   const output = { push: (chunk: Buffer) => stdout.add(chunk.toString()), end: () => {} };
   try {
     // It runs outside the checkout, so that none of the checkout's settings load.
-    await supervisor.start({
-      binary,
-      args: ["--version"],
-      cwd: tmpdir(),
-      env,
-      output,
-      stopsAtEndOfInput: false,
-      keepProcesses: false,
-    });
+    const command = { binary, args: ["--version"], cwd: tmpdir(), env, output };
+    await supervisor.start({ ...command, stopsAtEndOfInput: false, keepProcesses: false });
     if (!(await settlesWithin(supervisor.ended, VERSION_TIMEOUT_MS))) {
       return { problem: `It did not answer --version within ${inSeconds(VERSION_TIMEOUT_MS)}.` };
     }

@@ -1,35 +1,37 @@
 /**
- * Runs many agent jobs, in a way that survives a crash.
+ * Runs many agent jobs, in a way that survives a crash, and takes their work to pull requests.
  *
  * @packageDocumentation
  */
-import { existsSync, readdirSync, statSync } from "node:fs";
-import { resolve } from "node:path";
-import { invalidFile } from "../files/read-text.ts";
-import type { Batch, BatchOptions, Jobs, PlannedJob } from "./api.ts";
-import { journalPath } from "./journal.ts";
-import { Ledger } from "./ledger.ts";
-import { checkLocally, runLocally } from "./local.ts";
-import { hasRunner } from "./lock.ts";
-import { BatchPlan } from "./plan.ts";
-import { plannedJobs, Run, USUAL_STATES } from "./run.ts";
 
-export type {
+import type {
   Batch,
-  BatchEvent,
   BatchOptions,
-  BatchTotals,
-  Job,
-  JobFailure,
-  JobRecord,
+  CleanedJob,
+  CleanOptions,
   Jobs,
   PlannedJob,
-} from "./api.ts";
-export { batchReport } from "./report.ts";
+  PushedJob,
+  PushOptions,
+  RetryOptions,
+} from "../core/entries/batch.ts";
+import { messageOf } from "../support/errors.ts";
+import { checkLocally } from "./input/check-locally.ts";
+import { BatchPlan } from "./input/plan.ts";
+import { runLocally } from "./local.ts";
+import { plannedJobs, Run } from "./run.ts";
+import { Ledger } from "./state/ledger.ts";
+import { hasRunner } from "./state/lock.ts";
+import { existingState, usualStates } from "./state/places.ts";
+import { batchOf } from "./state/records.ts";
+
+export type * from "../core/entries/batch.ts";
+export { batchCsvLines } from "./report/csv.ts";
+export { batchReport } from "./report/report.ts";
 
 /**
- * Runs the jobs that the journal does not show as finished. It rejects, with nothing run, for bad jobs or options.
- * A job that fails, a stop and an abort all show in the result.
+ * Runs the jobs that the journal does not show as finished. Invalid jobs or options reject before any job runs. Failed
+ * jobs, a stopped batch and an abort are reported in the result.
  */
 export async function runBatch(jobs: Jobs, options: BatchOptions): Promise<Batch> {
   const plan = new BatchPlan(jobs, options);
@@ -37,7 +39,7 @@ export async function runBatch(jobs: Jobs, options: BatchOptions): Promise<Batch
   return Run.around(plan, runLocally);
 }
 
-/** Checks the jobs as {@link runBatch} does, and says what it would do with each. It writes nothing. */
+/** Validates the jobs as {@link runBatch} does, and reports what a run would do with each job. Writes nothing. */
 export async function planBatch(jobs: Jobs, options: BatchOptions): Promise<PlannedJob[]> {
   const plan = new BatchPlan(jobs, options);
   await checkLocally(plan);
@@ -45,16 +47,39 @@ export async function planBatch(jobs: Jobs, options: BatchOptions): Promise<Plan
 }
 
 /** Reads a batch's journal, also while it runs. Default: the batch under `.reins/batches` that was written to last. */
-export async function readBatch(state: string = latestState()): Promise<Batch> {
-  if (!existsSync(journalPath(state))) throw invalidFile(resolve(state), ' holds no batch. Check "state".');
-  const ledger = new Ledger(resolve(state));
-  if (!hasRunner(state)) ledger.abandon();
-  return ledger.toBatch();
+export async function readBatch(state?: string): Promise<Batch> {
+  const ledger = new Ledger(existingState(state));
+  if (!hasRunner(ledger.state)) ledger.abandon();
+  return batchOf(ledger);
 }
 
-function latestState(): string {
-  const writtenAt = (state: string): number => statSync(journalPath(state), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  const entries = existsSync(USUAL_STATES) ? readdirSync(USUAL_STATES, { withFileTypes: true }) : [];
-  const states = entries.flatMap((entry) => (entry.isDirectory() ? resolve(USUAL_STATES, entry.name) : []));
-  return states.sort((a, b) => writtenAt(b) - writtenAt(a))[0] ?? USUAL_STATES;
+/** Lists the batches under `.reins/batches`, newest first. `onWarning` is called for each batch that cannot be read. */
+export async function listBatches(
+  options: { onWarning?: ((message: string) => void) | undefined } = {},
+): Promise<Batch[]> {
+  const read = usualStates().map((state) =>
+    readBatch(state).catch((error) => void options.onWarning?.(messageOf(error))),
+  );
+  return (await Promise.all(read)).flatMap((batch) => batch ?? []);
+}
+
+/**
+ * Runs the failed or the named jobs again, with the settings in the journal and what is left of the cap. The agent is
+ * told why the last attempt failed. It rejects if the journal does not hold all the settings.
+ */
+export async function retryBatch(options: RetryOptions = {}): Promise<Batch> {
+  const prepare = (plan: BatchPlan): Promise<typeof runLocally> => checkLocally(plan).then(() => runLocally);
+  return (await import("./after/retry.ts")).retry(options, { isTemporal: false, prepare });
+}
+
+/** Pushes the branches of the completed jobs that changed something. It never force-pushes, and is safe to repeat. */
+export async function pushBatch(options: PushOptions = {}): Promise<PushedJob[]> {
+  return (await import("./after/push.ts")).push(options);
+}
+
+/**
+ * Removes the jobs' directories, except any that holds the only copy of some work. The journal and the branches stay.
+ */
+export async function cleanBatch(options: CleanOptions = {}): Promise<CleanedJob[]> {
+  return (await import("./after/clean.ts")).clean(options);
 }

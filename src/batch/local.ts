@@ -1,51 +1,21 @@
 // Carries a batch out on this machine.
 
-import { join } from "node:path";
-import { ReinsError } from "../core/errors.ts";
+import { realpathSync } from "node:fs";
+import { invalidOptions } from "../support/problems.ts";
 import { after, deferred, onAbort } from "../support/waiting.ts";
-import { buildEnvironment } from "../process/environment.ts";
-import { realFolder } from "../session/plan/check-options.ts";
-import { checkOptions } from "../sessions.ts";
-import { safeName } from "./input/fields.ts";
-import { gitWith } from "./git.ts";
-import { runJob, withCap } from "./job.ts";
-import type { BatchPlan, ReadJob } from "./plan.ts";
+import type { ReadJob } from "./input/read-job.ts";
+import { runJob } from "./job/job.ts";
+import { Limits } from "./job/limits.ts";
 import { retryDelayMs } from "./job/retries.ts";
 import type { Run } from "./run.ts";
+import { jobFiles, jobFolder } from "./state/places.ts";
 
 export const USUAL_CONCURRENCY = 4;
-
-/** Throws unless every job's folder and agent are there, and take the options. */
-export async function checkLocally(plan: BatchPlan): Promise<void> {
-  const { worktree, maxCostUsd, concurrency = USUAL_CONCURRENCY } = plan.options;
-  const git = gitWith(buildEnvironment({}));
-  const local = plan.jobs.filter(({ repo }) => repo === undefined);
-  const folders = new Map(local.toReversed().map(({ cwd = "", at }) => [cwd, at]));
-  const problems: string[] = [];
-  for (const [cwd, at] of [...folders].reverse()) {
-    if (realFolder(cwd) === undefined) problems.push(`${at}: ${cwd} is not a directory.`);
-    else if (worktree) {
-      const status = await git(cwd, "--no-optional-locks", "diff", "--name-only", "HEAD", "--").catch(() => undefined);
-      if (status === undefined)
-        problems.push(`${at}: ${cwd} is not in a git repository with a commit, which "worktree" needs.`);
-      if (status) plan.warnings.push(`${cwd} has changes that are not committed. Its jobs begin without them.`);
-    }
-  }
-  plan.refuse(problems);
-  let mayWrite = false;
-  await plan.checkEach(async ({ options }) => {
-    mayWrite ||= /^(edit|allow-all)$/.test(options.permissions?.mode ?? "");
-    await checkOptions(withCap(options, maxCostUsd));
-  });
-  if (mayWrite && !worktree && concurrency > 1 && folders.size < local.length)
-    plan.warnings.push('Several jobs may edit one folder at the same time. Set "worktree" to give each its own.');
-}
 
 export async function runLocally(run: Run): Promise<void> {
   const { plan, ledger } = run;
   if (ledger.remote !== undefined)
-    throw new ReinsError(
-      "invalid_options",
+    throw invalidOptions(
       `The batch in ${run.state} is still at work on Temporal. Run it there again, to follow or stop it.`,
     );
   const { concurrency = USUAL_CONCURRENCY } = plan.options;
@@ -56,24 +26,32 @@ export async function runLocally(run: Run): Promise<void> {
     (queues.get(job.agent) ?? queues.set(job.agent, []).get(job.agent))?.push({ job, place, attempts: 0 });
   let changed = deferred();
   let running = 0;
+  const limits = new Limits();
+  // The agents report real paths.
+  const state = realpathSync(run.state);
   const cancels = [plan.options.signal, run.broken].map((signal) =>
     onAbort(signal, () => [stop.abort(), changed.resolve()]),
   );
 
   async function attempt(job: ReadJob, place: number, attempts: number): Promise<void> {
     const { id, agent } = job;
+    const task = run.taskOf(job);
     run.started(job);
-    const task = plan.taskOf(job);
     const outcome = await runJob(
       { ...task, options: { ...task.options, env: { ...task.options.env, [run.mark]: "1" } } },
       {
-        folder: join(run.state, "work", safeName(id)),
-        branch: `reins/${ledger.name}/${safeName(id)}`,
+        folder: jobFolder(state, id),
+        files: jobFiles(state, id),
+        wanted: run.branchOf(id),
+        hasBegun: ledger.job(id).hasBegun ?? false,
         sessionId: ledger.job(id).sessionId,
+        place: ledger.job(id).place,
+        limits,
         leftUsd: run.leftUsd,
         signal: stop.signal,
         overspent: overspent.signal,
-        onSession: (sessionId) => run.note({ type: "session", job: id, sessionId }),
+        onBranch: (branch) => branch === ledger.job(id).branch || run.note({ type: "branch", job: id, branch }),
+        onSession: (session) => run.note({ type: "session", job: id, ...session }),
         onCost(costUsd) {
           run.note({ type: "cost", job: id, costUsd });
           if ((run.leftUsd ?? 0) < 0) overspent.abort();

@@ -1,40 +1,32 @@
 import { accessSync, constants, existsSync, mkdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import type { Driver, DriverOptions } from "../driver/driver.ts";
-import { messageOf, ReinsError } from "../core/errors.ts";
-import { type JsonObject, obj, str } from "../support/json.ts";
-import type { Link } from "../core/link.ts";
+import type { Link } from "../driver/contract.ts";
 import { invalidFile } from "../files/read-text.ts";
-import { formatTape, readTape } from "./format.ts";
+import { messageOf } from "../support/errors.ts";
+import { obj, str } from "../support/json.ts";
+import { invalidOptions, say } from "../support/problems.ts";
+import { WirePlayer } from "./format-1/player.ts";
+import { isWellFormed } from "./format-2/entries.ts";
+import { SessionPlayer } from "./format-2/player.ts";
+import { Recorder } from "./format-2/recorder.ts";
+import type { PlayContext } from "./playhead.ts";
 import { dropInventories } from "./privacy/inventories.ts";
 import { machineOf } from "./privacy/placeholders.ts";
-import { Recorder } from "./recorder.ts";
-import { type ReplayContext, Replayer } from "./replayer.ts";
 import { scrub } from "./privacy/scrub.ts";
+import type { Subject } from "./start.ts";
+import { formatTape, readTape } from "./tape.ts";
 
 /** Puts a recorder around the live link, or a replay in its place. */
-export type Cassette = (live: Link, context: ReplayContext & { secrets(): readonly string[] }) => Link;
-
-interface Session {
-  driver: Driver;
-  driverOptions: DriverOptions;
-  options: { agent: string; record?: string | undefined; replay?: string | undefined };
-}
+export type Cassette = (live: Link, context: PlayContext & { secrets(): readonly string[] }) => Link;
 
 /** Throws `invalid_file` for a cassette that cannot be read, or could not be written. */
-export function openCassette(session: Session): Cassette {
-  const { record = "", replay } = session.options;
-  return replay === undefined ? recording(resolve(record), session) : replaying(replay, session);
+export function openCassette(subject: Subject): Cassette {
+  const { record = "", replay } = subject.options;
+  return replay === undefined ? recording(resolve(record), subject) : replaying(replay, subject);
 }
 
-/** The options that shape a session, whether they travel on the wire, as arguments or in files. */
-function startOf(options: DriverOptions): JsonObject {
-  const { model, effort, thinking, systemPrompt, appendSystemPrompt, history, trustProject, capped } = options;
-  const names = { tools: options.tools.map(({ name }) => name), mcpServers: Object.keys(options.mcpServers) };
-  return { model, effort, thinking, systemPrompt, appendSystemPrompt, history, trustProject, capped, ...names };
-}
-
-function recording(path: string, { driver, driverOptions, options }: Session): Cassette {
+function recording(path: string, subject: Subject): Cassette {
+  const { driver, driverOptions, options } = subject;
   const writing = (write: () => void): void => {
     try {
       write();
@@ -48,7 +40,7 @@ function recording(path: string, { driver, driverOptions, options }: Session): C
     if (existsSync(path) && !statSync(path).isFile()) throw new Error("it is not a file");
   });
   return (live, { secrets }) =>
-    new Recorder(live, startOf(driverOptions), (entries, endpoints) => {
+    new Recorder(live, subject, (entries, endpoints) => {
       const safe = scrub(dropInventories(entries, driver), machineOf(driverOptions, secrets()), endpoints);
       writing(() => {
         writeFileSync(`${path}.${process.pid}`, formatTape(options.agent, safe));
@@ -57,11 +49,12 @@ function recording(path: string, { driver, driverOptions, options }: Session): C
     });
 }
 
-function replaying(path: string, { driverOptions, options }: Session): Cassette {
-  const tape = readTape(path);
-  if (tape.agent !== options.agent)
-    throw new ReinsError("invalid_options", `${path} was recorded on ${tape.agent}. Set "agent" to that.`);
+function replaying(path: string, subject: Subject): Cassette {
+  const tape = readTape(path, isWellFormed);
+  if (tape.agent !== subject.options.agent)
+    throw invalidOptions(say`${path} was recorded on ${tape.agent}. Set {agent} to that.`);
   // Left out, the model is the agent's own choice, and here the cassette is the agent.
-  driverOptions.model ??= str(obj(tape.entries[0]?.value).model);
-  return (_live, context) => new Replayer({ ...tape, path }, startOf(driverOptions), machineOf(driverOptions), context);
+  subject.driverOptions.model ??= str(obj(tape.entries[0]?.value).model);
+  const Player = tape.formatVersion === 1 ? WirePlayer : SessionPlayer;
+  return (live, context) => new Player(live, tape, subject, context);
 }

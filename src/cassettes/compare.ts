@@ -1,5 +1,4 @@
 import { isObject } from "../support/json.ts";
-import { version } from "../core/version.ts";
 import { ANY, fitsText, type Machine, restore } from "./privacy/placeholders.ts";
 
 const MOST_CHARACTERS = 300;
@@ -11,9 +10,9 @@ export function excerpt(value: unknown, from = 0): string {
 }
 
 /** Where a value differs from the recorded one, each place as a few lines of a diff. */
-export function differences(recorded: unknown, actual: unknown, machine: Machine, recordedBy: string): string[] {
+export function differences(recorded: unknown, actual: unknown, machine: Machine): string[] {
   function compare(was: unknown, is: unknown, at: string): string[] {
-    if (was === is || was === ANY || (was === recordedBy && is === version)) return [];
+    if (was === is || was === ANY) return [];
     if (typeof was === "string" && typeof is === "string" && fitsText(was, is, machine)) return [];
     if (Array.isArray(was) && Array.isArray(is)) {
       const longer = was.length > is.length ? was : is;

@@ -1,6 +1,6 @@
 import { type TurnResult, version } from "../index.ts";
-import { claudeUsage } from "./terminal/claude-shapes.ts";
 import { EXIT } from "./exit-codes.ts";
+import { claudeUsage } from "./terminal/claude-shapes.ts";
 import type { Outputs } from "./terminal/output.ts";
 import type { View } from "./terminal/views.ts";
 

@@ -1,7 +1,11 @@
 import { Command, CommanderError, Option } from "@commander-js/extra-typings";
 import { version } from "../index.ts";
 import { addBatchCommands } from "./batch/commands.ts";
+import type { TurnCommand } from "./commands/run-turn.ts";
+import { addSessionCommands } from "./commands/session-commands.ts";
+import { addSettingsCommands } from "./commands/settings-commands.ts";
 import { EXIT } from "./exit-codes.ts";
+import { adviceOn, EXIT_CODES, examples, type Finish } from "./help.ts";
 import {
   addAgentFlags,
   addDefinitionFlags,
@@ -11,12 +15,16 @@ import {
   seconds,
   variable,
 } from "./input/flag-groups.ts";
-import { adviceOn, EXIT_CODES, examples, type Finish } from "./help.ts";
-import type { TurnCommand } from "./commands/run-turn.ts";
-import { addSettingsCommands } from "./commands/settings-commands.ts";
+import { failOnLostOutput } from "./terminal/write-errors.ts";
 
-const PROMPT = "what the agent should do, in quotes (default: piped stdin)";
+const PROMPT = "what the agent should do, in quotes (default, or with -: stdin)";
 const DEFINITION = "its name, or the path of its file";
+
+const FIRST_EXAMPLES = [
+  'reins ask "Why does the build fail?"',
+  "reins chat -a claude --mode edit",
+  'reins send -a claude --fallback codex --mode edit --sandbox "Fix the failing test"',
+];
 
 const TURN_COMMANDS: Record<TurnCommand, { summary: string; json: string; examples: string[] }> = {
   ask: {
@@ -26,7 +34,7 @@ const TURN_COMMANDS: Record<TurnCommand, { summary: string; json: string; exampl
       'reins ask "Why does the build fail?"',
       'git diff main | reins ask -a codex --read-only --prompt-from-stdin "Review this diff"',
       'reins ask --read-only --schema review.json --max-cost 1 "Review src/"',
-      'reins ask --continue-session --json "And the tests?"',
+      'reins ask -c --json "And the tests?"',
     ],
   },
   stream: {
@@ -48,8 +56,7 @@ const TURN_COMMANDS: Record<TurnCommand, { summary: string; json: string; exampl
 
 /** Runs the command line, and returns the exit code. A command's code is loaded only when it runs. */
 export async function main(args: readonly string[]): Promise<number> {
-  // A reader that has left, as with `| head`, is no error.
-  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  failOnLostOutput();
   // It has flags and exit codes of its own.
   if (args[0] === "pty") return (await import("./pty/main.ts")).pty(args.slice(1));
   let exitCode: number = EXIT.completed;
@@ -64,25 +71,28 @@ export async function main(args: readonly string[]): Promise<number> {
     .exitOverride()
     .configureOutput({ outputError: (text, write) => write(text + adviceOn(text)) })
     .showHelpAfterError("Add --help to see the usage.")
-    .addHelpText(
-      "after",
-      `${examples(["reins doctor", ...TURN_COMMANDS.ask.examples.slice(0, 2), ...TURN_COMMANDS.send.examples])}\n${EXIT_CODES}`,
-    );
+    .addHelpText("before", `${examples(FIRST_EXAMPLES).trimStart()}\n`)
+    .addHelpText("after", EXIT_CODES);
   const isCompat = (): boolean => program.opts().compat !== undefined;
 
-  program.commandsGroup("Run a turn:");
+  program.commandsGroup("Run an agent:");
   addTurnCommands(program, finish, isCompat);
   addDefinitionCommands(program, finish, isCompat);
   program
     .command("pty")
     .summary("Run the interactive Claude Code in a pseudo-terminal")
     .description("See: reins pty --help");
+  program.commandsGroup("Find earlier sessions:");
+  addSessionCommands(program, finish);
+  program.commandsGroup("See what a turn changed:");
+  addUndoCommands(program, finish);
   program.commandsGroup("Run many:");
   addBatchCommands(program, finish);
   program.commandsGroup("See what works:");
   addInspections(program, finish);
-  program.commandsGroup("Set agents up:");
+  program.commandsGroup("Set up:");
   addSettingsCommands(program, finish);
+  program.helpCommand("help [command]", "Show the help of a command");
 
   try {
     await program.parseAsync(args, { from: "user" });
@@ -154,6 +164,21 @@ function addDefinitionCommands(program: Command, finish: Finish, isCompat: () =>
   }
 }
 
+function addUndoCommands(program: Command, finish: Finish): void {
+  const add = (name: "diff" | "undo", summary: string): Command<[string | undefined], { cwd?: string }> =>
+    program
+      .command(name)
+      .description(summary)
+      .argument("[turn]", "its turnId (default: the latest turn here that is not undone)")
+      .option("--cwd <dir>", "the directory that it ran in")
+      .action(async (turn, flags) => finish((await import("./commands/undo.ts"))[name](turn, flags)));
+  addOutputFlags(add("diff", "Show the changes of a turn that ran with --snapshots"), "print JSON");
+  const undo = add("undo", "Put back the files that such a turn changed")
+    .option("--force", "do so although they have changed since, or may not be the agent's work alone")
+    .option("--redo", "take the last undo back");
+  addOutputFlags(undo, "print JSON");
+}
+
 function addInspections(program: Command, finish: Finish): void {
   const inspection = (
     name: string,
@@ -164,7 +189,7 @@ function addInspections(program: Command, finish: Finish): void {
       .command(name)
       .description(summary)
       .action(async (flags) => finish((await import("./commands/inspect.ts"))[run](flags)));
-  const doctor = inspection("doctor", "Show which agents are installed, and how to install the others", "doctor");
+  const doctor = inspection("doctor", "Show which agents are installed, and whether the sandbox works", "doctor");
   const health = inspection("health", "Send one tiny prompt, to check the login and the model", "health");
   const models = inspection("models", "List the names that --model accepts", "models");
   const capabilities = inspection("capabilities", "Show what each agent can do", "showCapabilities");

@@ -1,6 +1,6 @@
 import { ReinsError } from "../index.ts";
 import { exitCodeOfFailure } from "./exit-codes.ts";
-import { inFlags } from "./in-flags.ts";
+import { inFlags } from "./input/in-flags.ts";
 import { type Outputs, openOutputs } from "./terminal/output.ts";
 import { errorLine } from "./terminal/wording.ts";
 
@@ -14,9 +14,9 @@ export async function report(
     return await print(outputs);
   } catch (error) {
     if (!(error instanceof ReinsError)) throw error;
-    const { code, message, retryable } = error;
+    const { code, retryable } = error;
     outputs.err.line(errorLine(error, outputs.err));
-    if (flags.json) outputs.out.json({ error: { code, message: inFlags(message), retryable } });
+    if (flags.json) outputs.out.json({ error: { code, message: inFlags(error), retryable } });
     return exitCodeOfFailure(error);
   }
 }

@@ -1,84 +1,95 @@
-/** Something that not every agent can do. */
+/** A feature that some agents lack. Later releases add capabilities. */
 export type Capability =
+  /** Stream text as it is written. */
   | "deltas"
+  /** Stream a running command's output. */
+  | "liveOutput"
+  /** Report the to-do list. */
+  | "plans"
+  /** Take any text as a literal prompt. */
   | "literalPrompts"
+  /** Every tool call is checked against `permissions`. */
   | "gate"
+  /** The model reads why a call was denied. */
   | "denialReason"
+  /** A call's input can be changed. */
   | "rewriteInput"
+  /** A checkout's own code can be kept from running. */
   | "untrustedProject"
+  /** Commands run in a sandbox. */
+  | "sandbox"
+  /** Resume a session by id. */
   | "resume"
+  /** Continue the latest session. */
   | "continueLast"
+  /** Fork a session. */
   | "fork"
+  /** Fork at an earlier turn. */
+  | "forkAt"
+  /** List stored sessions. */
+  | "listSessions"
+  /** Read a stored session. */
+  | "readSession"
+  /** Choose the model. */
   | "model"
+  /** Change the model in a session. */
   | "setModel"
+  /** List the models. */
   | "listModels"
+  /** Set the effort. */
   | "effort"
+  /** Switch visible reasoning on and off. */
   | "thinking"
+  /** Replace the system prompt. */
   | "systemPrompt"
+  /** Add to the system prompt. */
   | "appendSystemPrompt"
+  /** Run the agent's /commands. */
   | "expand"
+  /** Switch to the agent's own modes. */
   | "nativeModes"
+  /** Report how full the context is. */
   | "contextUsage"
+  /** Subagents, under the same permissions. */
   | "subagents"
+  /** Usage includes subagents. */
   | "subagentUsage"
+  /** Report cost in dollars. */
   | "cost"
+  /** Report retries. */
   | "retryEvents"
+  /** Ask the user questions. */
   | "questions"
+  /** Pass on MCP elicitations. */
   | "elicitations"
+  /** Pass on the agent's own dialogs. */
   | "dialogs"
+  /** In-process tools. */
   | "tools"
+  /** MCP servers for one session. */
   | "mcpServers"
+  /** Output checked against a schema. */
   | "output"
+  /** Caps on cost and tokens. */
   | "caps"
+  /** Images in a prompt. */
   | "images"
+  /** Steer a running turn. */
   | "steer"
+  /** Record and replay. */
   | "cassettes";
 
-/** What an agent can do, with the reason for each thing that it cannot. */
-export type Capabilities = Record<Capability, { supported: true } | { supported: false; reason: string }>;
-
-/** Each capability in a few words, in the order that tables show them. */
-export const CAPABILITY_TITLES: Record<Capability, string> = {
-  deltas: "Stream text as it is written",
-  literalPrompts: "Take any text as a literal prompt",
-  gate: "Every tool call passes the gate",
-  denialReason: "The model reads why a call was denied",
-  rewriteInput: "A call's input can be changed",
-  untrustedProject: "A checkout's own code can be kept from running",
-  resume: "Resume a session by id",
-  continueLast: "Continue the latest session",
-  fork: "Fork a session",
-  model: "Choose the model",
-  setModel: "Change the model in a session",
-  listModels: "List the models",
-  effort: "Set the effort",
-  thinking: "Switch visible reasoning on and off",
-  systemPrompt: "Replace the system prompt",
-  appendSystemPrompt: "Add to the system prompt",
-  expand: "Run the agent's /commands",
-  nativeModes: "Switch to the agent's own modes",
-  contextUsage: "Report how full the context is",
-  subagents: "Subagents, under the same gate",
-  subagentUsage: "Usage includes subagents",
-  cost: "Report cost in dollars",
-  retryEvents: "Report retries",
-  questions: "Ask the user questions",
-  elicitations: "Pass on MCP elicitations",
-  dialogs: "Pass on the agent's own dialogs",
-  tools: "In-process tools",
-  mcpServers: "MCP servers for one session",
-  output: "Output checked against a schema",
-  caps: "Caps on cost and tokens",
-  images: "Images in a prompt",
-  steer: "Steer a running turn",
-  cassettes: "Record and replay",
-};
-
-/** Every capability but the gaps, each of which is given with its reason. */
-export function capabilitiesExcept(gaps: Partial<Record<Capability, string>>): Capabilities {
-  const entries = (Object.keys(CAPABILITY_TITLES) as Capability[]).map((name) => {
-    const reason = gaps[name];
-    return [name, reason === undefined ? { supported: true } : { supported: false, reason }];
-  });
-  return Object.fromEntries(entries) as Capabilities;
-}
+/** The result of {@link capabilities}: whether an agent supports each feature. */
+export type Capabilities = Record<
+  Capability,
+  | {
+      /** Whether the agent supports the feature. */
+      supported: true;
+    }
+  | {
+      /** Whether the agent supports the feature. */
+      supported: false;
+      /** Why the agent lacks the feature. */
+      reason: string;
+    }
+>;

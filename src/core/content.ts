@@ -1,30 +1,27 @@
 /** A piece of text in a prompt or a tool's result. */
 export interface TextPart {
+  /** Marks the part as text. */
   type: "text";
+  /** The text. */
   text: string;
 }
 
-/** A PNG, JPEG, GIF or WebP image of up to 20 MB: a file, or its bytes, which may be given as base64. */
+/** A PNG, JPEG, GIF or WebP image of up to 20 MB, given as a file or as bytes. */
 export type ImagePart =
-  | { type: "image"; path: string }
   | {
+      /** Marks the part as an image. */
       type: "image";
+      /** The path of the image file. */
+      path: string;
+    }
+  | {
+      /** Marks the part as an image. */
+      type: "image";
+      /** The image's bytes, or those bytes as a base64 string. */
       data: Uint8Array | string;
-      /** Not needed: the bytes tell the format, and outrank this. */
+      /** Not needed, because reins detects the format from the bytes. */
       mimeType?: string | undefined;
     };
 
-/** What `send` and `ask` take. */
+/** A prompt: a string, or a list of text and image parts. */
 export type PromptInput = string | readonly (TextPart | ImagePart)[];
-
-/** An image that has been read and checked. It is also MCP's shape for one. */
-export interface Image {
-  type: "image";
-  mimeType: string;
-  /** Base64. */
-  data: string;
-}
-
-export function dataUrl({ mimeType, data }: Image): string {
-  return `data:${mimeType};base64,${data}`;
-}

@@ -1,8 +1,9 @@
-import type { Budget, Price } from "./budget.ts";
 import type { AgentEvent } from "./events.ts";
+import type { Fallback } from "./native/agents.ts";
+import type { Budget, Price } from "./options/budget.ts";
 import type { HookSettings, Hooks } from "./options/hooks.ts";
-import type { McpServers } from "./mcp.ts";
-import type { PermissionDecision, PermissionRequest, Permissions } from "./permissions.ts";
+import type { McpServers } from "./options/mcp.ts";
+import type { PermissionDecision, PermissionRequest, Permissions } from "./options/permissions.ts";
 import type {
   Answers,
   DialogAnswer,
@@ -11,118 +12,193 @@ import type {
   ElicitationRequest,
   QuestionRequest,
 } from "./options/questions.ts";
-import type { Tool } from "./tools.ts";
+import type { Sandbox } from "./options/sandbox.ts";
+import type { Tool } from "./options/tools.ts";
 import type { Schema } from "./options/user-schema.ts";
+import type { Transcript } from "./transcript.ts";
 
-export const EFFORTS = ["minimal", "low", "medium", "high", "xhigh", "max"] as const;
-
-/** How hard the model should think. */
+/** How much reasoning the model should do. */
 export type Effort = "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
 
-/** Deadlines, in milliseconds. `Infinity` switches one off. */
+/** Timeouts, in milliseconds. `Infinity` turns a timeout off. */
 export interface Timeouts {
-  /** For the agent to start and shake hands. Default: 60 seconds. */
+  /** How long the agent may take to start. After that, the session fails with `start_failed`. Default: 60 seconds. */
   startMs?: number | undefined;
-  /** For silence during a turn, not counted while a tool runs or reins waits for you. Default: 10 minutes. */
+  /**
+   * How long the agent may be silent during a turn. The clock stops while a tool runs, a retry is awaited, or reins
+   * waits for your callback. Default: 10 minutes.
+   */
   idleMs?: number | undefined;
-  /** For each turn. Default: none. */
+  /** How long each turn may take. Default: no limit. */
   turnMs?: number | undefined;
-  /** For each answer from `onPermission`, `onQuestion`, `onElicitation` and `onDialog`. Default: none. */
+  /**
+   * How long `onPermission`, `onQuestion`, `onElicitation` and `onDialog` may take. After that, the request is denied
+   * or declined. Default: no limit.
+   */
   permissionMs?: number | undefined;
-  /** For each hook without a `timeout` of its own. Default: 10 minutes, and 10 seconds at the end of a session. */
+  /**
+   * How long a hook without its own `timeout` may take. Default: 10 minutes, but 10 seconds at the end of a session.
+   */
   hookMs?: number | undefined;
 }
 
-/** The options that mean the same on every agent. Where one is left out, the agent's own settings apply. */
+/** The session options that mean the same on every agent. */
 export interface CommonOptions {
-  /** The directory that the agent works in. Default: the current one. */
+  /** The agent's working directory. Default: the current directory. */
   cwd?: string | undefined;
+  /** More directories that the agent may use like `cwd`. A relative path starts at `cwd`. Default: none. */
+  addDirs?: readonly string[] | undefined;
+  /** The model's name. {@link listModels} lists the choices. Default: the agent's setting. */
   model?: string | undefined;
+  /** How much reasoning the model should do. Default: the agent's setting. */
   effort?: Effort | undefined;
-  /** `true` asks the model to show its reasoning as `thinking` events; `false` asks it not to. */
+  /** Whether the model should show its reasoning as `thinking` events. Default: the agent's setting. */
   thinking?: boolean | undefined;
-  /** Replaces the agent's system prompt. */
+  /**
+   * Enables the agent's to-do list tool on agents where that tool is off. The lists arrive as `plan` events. Default:
+   * `false`.
+   */
+  plans?: boolean | undefined;
+  /** Replaces the agent's system prompt. Default: the agent's own prompt. */
   systemPrompt?: string | undefined;
-  /** Adds to the agent's system prompt. */
+  /** Text to append to the system prompt. Default: none. */
   appendSystemPrompt?: string | undefined;
 
-  /** The id of an earlier session to go on with. */
+  /** The id of an earlier session to continue. Default: a new session. */
   resume?: string | undefined;
-  /** Goes on with the latest session in `cwd`. */
+  /** Continues the latest session in `cwd`. Default: `false`. */
   continueLast?: boolean | undefined;
-  /** With `resume` or `continueLast`: goes on in a copy that has a new id. */
+  /** With `resume` or `continueLast`: continues in a copy of the session, which gets a new id. Default: `false`. */
   fork?: boolean | undefined;
+  /**
+   * Like `fork`, but the copy keeps only this many turns, counted as {@link readSession} counts them. Files are not
+   * restored. Default: none.
+   */
+  forkAt?: number | undefined;
+  /**
+   * An earlier conversation of any agent, which the new session continues: a transcript, a list of stored events, or
+   * the path of a file with either. Default: none.
+   */
+  history?: Transcript | readonly AgentEvent[] | string | undefined;
+  /**
+   * The agents that take over, in order, when a turn fails with `rate_limited`, `billing` or a retryable
+   * `provider_error`. Default: none.
+   */
+  fallback?: readonly Fallback[] | undefined;
+  /**
+   * The longest wait for a rate limit to reset, once no fallback is left. The agent continues after the wait. Default:
+   * 0.
+   */
+  waitForLimitMs?: number | undefined;
 
+  /** Which tool calls may run. Default: the mode `ask`, with no rules. */
   permissions?: Permissions | undefined;
-  /** Decides the calls that the policy leaves open. Without it they are denied. */
+  /**
+   * Runs every shell command in an operating-system sandbox, and applies the same limits to the file tools. Default:
+   * `false`.
+   */
+  sandbox?: boolean | Sandbox | undefined;
+  /** Approves or denies each tool call that the rules and the mode leave open. Default: such calls are denied. */
   onPermission?: ((request: PermissionRequest) => PermissionDecision | Promise<PermissionDecision>) | undefined;
+  /** Your functions that run at fixed points, such as before each tool call. Default: none. */
   hooks?: Hooks | undefined;
-  /** Hooks in Claude Code's format, which reins runs on every agent. A relative path starts at the current directory. */
+  /**
+   * Hooks in Claude Code's format, which reins runs on every agent. A relative path starts at the current directory.
+   * Default: none.
+   */
   hookSettings?: HookSettings | readonly HookSettings[] | undefined;
-  /** `false` keeps the checkout's own hooks, plugins, extensions and servers from running. The default under `read-only`. */
+  /**
+   * Whether the project's own hooks, plugins, extensions and MCP servers may run. Default: `false` in the mode
+   * `read-only` or with `sandbox`, and otherwise `true`.
+   */
   trustProject?: boolean | undefined;
-  /** Answers the agent's questions. Returning `undefined`, or having no handler, declines. */
+  /** Answers the agent's questions to the user. Return `undefined` to decline. Default: questions are declined. */
   onQuestion?: ((request: QuestionRequest) => Answers | undefined | Promise<Answers | undefined>) | undefined;
-  /** Answers MCP servers' requests for input. Without it they are declined. */
+  /** Answers an MCP server's requests for user input. Default: such requests are declined. */
   onElicitation?: ((request: ElicitationRequest) => ElicitationAnswer | Promise<ElicitationAnswer>) | undefined;
-  /** Answers the agent's own dialogs of the kinds in `dialogKinds`. */
+  /** Answers the agent's own dialogs of the kinds in `dialogKinds`. Default: none. */
   onDialog?: ((request: DialogRequest) => DialogAnswer | Promise<DialogAnswer>) | undefined;
+  /** The kinds of dialog that `onDialog` can answer, by the agent's names for them. Default: none. */
   dialogKinds?: readonly string[] | undefined;
 
-  /** Functions of yours for the model to call. Passing one allows it, in every mode. */
+  /** Your functions that the model can call. These tools need no approval in any mode. Default: none. */
   tools?: readonly Tool[] | undefined;
-  /** MCP servers for this session alone, beside the user's own. Their calls pass the gate like any other. */
+  /**
+   * MCP servers for this session only, in addition to the user's own. `permissions` applies to their tools. Default:
+   * none.
+   */
   mcpServers?: McpServers | readonly McpServers[] | undefined;
 
-  /** The default of `output` for every turn. */
+  /** The schema of the answer in every turn. The `output` option of a turn replaces it. Default: none. */
   output?: Schema | undefined;
 
+  /**
+   * Records `cwd` before and after each turn. This enables `turn.diff()` and `turn.undo()`, and adds the changes of
+   * shell commands to `changedFiles`. Default: `false`.
+   */
+  snapshots?: boolean | undefined;
+
+  /** Caps on cost and tokens. Default: no caps. */
   budget?: Budget | undefined;
-  /** Prices by model, or the path of a JSON file of them, for where the agent reports no cost. They outrank the built-in list. */
+  /**
+   * Prices by model name, or the path of a JSON file with them. reins uses them when the agent reports no cost.
+   * Default: the built-in price list.
+   */
   prices?: Readonly<Record<string, Price>> | string | undefined;
+  /** Timeouts for the start, for turns and for callbacks. */
   timeouts?: Timeouts | undefined;
 
-  /** The agent's executable: a path, or a name to find on `PATH`. */
+  /**
+   * The agent's executable: a path, or a name to find on `PATH`. The search skips relative `PATH` entries. Default: the
+   * agent's usual command.
+   */
   binary?: string | undefined;
-  /** More arguments for the executable, passed as they are. */
+  /** More arguments for the executable, passed unchanged. Default: none. */
   args?: readonly string[] | undefined;
-  /** Variables to add to the agent's environment. `undefined` removes one. */
+  /** Environment variables to set for the agent. The value `undefined` removes a variable. Default: none. */
   env?: Readonly<Record<string, string | undefined>> | undefined;
-  /** `false` gives the agent only `env`. */
+  /** Whether the agent inherits this process's environment. With `false`, it gets only `env`. Default: `true`. */
   inheritEnv?: boolean | undefined;
-  /** Another account's directory of settings and credentials, which is set through the agent's own variable. */
+  /**
+   * The settings and credentials directory of another account. reins sets the agent's own variable for it, such as
+   * `CODEX_HOME`. Default: the agent's usual directory.
+   */
   configDir?: string | undefined;
-  /** A claudewheel profile, through which Claude Code is started. */
+  /** The claudewheel profile through which Claude Code is started. Default: none. */
   profile?: string | undefined;
-  /** A command and its arguments that start the agent, whose own command line follows them. */
+  /** A wrapper command and its arguments. reins appends the agent's command line to them. Default: none. */
   commandPrefix?: readonly string[] | undefined;
-  /** Leaves what the agent started, such as a development server, running after the session. */
+  /**
+   * Leaves processes that the agent started, such as a development server, running after the session. Default: `false`.
+   */
   keepProcesses?: boolean | undefined;
 
-  /** The path of a cassette, which is written when the session closes. */
+  /** The path of a cassette to record. The file is written when the session closes. Default: none. */
   record?: string | undefined;
-  /** The path of a cassette to play in the place of the agent. */
+  /** The path of a cassette to replay instead of starting the agent. Default: none. */
   replay?: string | undefined;
 
-  /** Sees every event, those between turns too. */
+  /** Called with every event, including events between turns. Default: none. */
   onEvent?: ((event: AgentEvent) => void) | undefined;
-  /** Sees the text of every frame as the agent wrote it, before it becomes events. */
+  /** Called with the text of each protocol message from the agent, before reins turns it into events. Default: none. */
   onFrame?: ((text: string) => void) | undefined;
-  /** Closes the session. A running turn fails with `aborted`. */
+  /** Closes the session when aborted. A running turn fails with `aborted`. Default: none. */
   signal?: AbortSignal | undefined;
 }
 
-/** The key under which a maker of options, such as a definition, leaves warnings for the session to report. */
-export const WARNINGS: unique symbol = Symbol("warnings");
-
-/** Options for one turn. */
+/** The options of one turn. {@link ask} takes them too. */
 export interface SendOptions {
-  /** Stops the turn, which fails with `aborted`. The session stays usable. */
+  /** Stops the turn when aborted. The turn fails with `aborted`, and the session stays usable. Default: none. */
   signal?: AbortSignal | undefined;
-  /** Replaces `timeouts.turnMs` for this turn. */
+  /** How long this turn may take. Default: `timeouts.turnMs`. */
   timeoutMs?: number | undefined;
-  /** Lets the agent act on `/commands` and `@files` in the prompt. Default: the prompt is literal text. */
+  /**
+   * Lets the agent act on `/commands` and `@files` in the prompt. Otherwise the prompt is literal text. Default:
+   * `false`.
+   */
   expand?: boolean | undefined;
-  /** Makes the answer a value that fits this schema, in `result.output`. */
+  /**
+   * The schema that the answer must fit. The validated value is in `result.output`. Default: the session's `output`.
+   */
   output?: Schema | undefined;
 }

@@ -1,14 +1,14 @@
 import { basename, dirname, resolve } from "node:path";
-import { problemsError, problemsOf, ReinsError } from "../core/errors.ts";
-import { isObject, type JsonObject, obj, objects, str, strings } from "../support/json.ts";
-import { MODES } from "../core/permissions.ts";
-import { problemsWith } from "../support/schema.ts";
-import type { Tool } from "../core/tools.ts";
-import type { Schema } from "../core/options/user-schema.ts";
+import { ReinsError } from "../core/errors.ts";
+import type { Schema, Tool } from "../core/types.ts";
 import { readJsonFile } from "../files/read-json.ts";
 import { invalidFile } from "../files/read-text.ts";
-import { Policy } from "../policy/policy.ts";
 import { loadHookSettings } from "../hooks/settings.ts";
+import { Policy } from "../policy/policy.ts";
+import { MODES } from "../session/plan/check-options.ts";
+import { isObject, type JsonObject, obj, objects, str, strings } from "../support/json.ts";
+import { refuseFile } from "../support/problems.ts";
+import { problemsWith } from "../support/schema.ts";
 import { compileSchema } from "../tools/checker.ts";
 import { serverProblems } from "../tools/mcp-servers.ts";
 import { Toolbox } from "../tools/toolbox.ts";
@@ -30,7 +30,7 @@ export function checkDefinition(content: JsonObject, path: string, agents: reado
   const problems = problemsWith(version === 2 ? version2 : ours, content);
   const tooNew = Object.keys(content).filter((key) => version === 2 && key in ours.shape && !(key in version2.shape));
   if (tooNew.length > 0) problems.push(`${tooNew.join(", ")}: needs format_version = 3.`);
-  const stem = basename(path, SUFFIX);
+  const stem = basename(path).slice(0, -SUFFIX.length);
   if (typeof name === "string" && name.normalize() !== stem.normalize())
     problems.push(`name: must be "${stem}", as the file is named, and not "${name}".`);
   if (content.sandbox !== undefined && content.permissions !== undefined)
@@ -40,18 +40,14 @@ export function checkDefinition(content: JsonObject, path: string, agents: reado
   const schema = attempt(problems, "output_schema: ", () => (schemaFile ? readJsonFile(schemaFile) : output));
   const checker = schema === undefined || schema === "" ? undefined : compileSchema(schema as Schema);
   if (typeof checker === "string") problems.push(`output_schema: ${checker}`);
-  if (isObject(content.hooks)) attempt(problems, "", () => loadHookSettings({ hooks: content.hooks }));
+  if (isObject(content.hooks)) attempt(problems, "", () => loadHookSettings({ hooks: content.hooks }, "hooks"));
   problems.push(...ruleProblems(content), ...toolProblems(content, problems));
   for (const [key, server] of Object.entries(obj(obj(content.mcp).servers))) {
     // A URL that holds variables is checked once they are filled in.
     const known = str(obj(server).url)?.includes("${") ? { ...obj(server), url: "http://localhost" } : server;
     problems.push(...serverProblems(key, known, "mcp.servers"));
   }
-  if (problems.length > 0)
-    throw problemsError(
-      "invalid_file",
-      problems.map((problem) => `${path}: ${problem}`),
-    );
+  refuseFile(path, problems);
   return { ...content, output_schema: schema, schemaFile } as Definition;
 }
 
@@ -61,7 +57,7 @@ function attempt<Value>(problems: string[], lead: string, check: () => Value): V
     return check();
   } catch (error) {
     if (!(error instanceof ReinsError)) throw error;
-    problems.push(...problemsOf(error).map((problem) => lead + problem.replace(/^hookSettings/, "hooks")));
+    problems.push(...error.problems.map(({ message }) => lead + message));
     return undefined;
   }
 }

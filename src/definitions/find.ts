@@ -1,15 +1,17 @@
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { ReinsError } from "../core/errors.ts";
-import { obj, parseObject, str } from "../support/json.ts";
-import { didYouMean } from "../support/suggest.ts";
 import { invalidFile, readText } from "../files/read-text.ts";
 import { parseToml } from "../files/read-toml.ts";
+import { obj, parseObject, str } from "../support/json.ts";
+import { invalidOptions } from "../support/problems.ts";
+import { didYouMean } from "../support/suggest.ts";
 import { checkDefinition, SUFFIX } from "./check.ts";
 import type { Definition } from "./format.ts";
 
 export const OLD_SUFFIX = ".agent.json";
 const FOLDERS = [join(".reins", "agents"), join(".claudestream", "agents")];
+
+export const endsIn = (path: string, suffix: string): boolean => path.toLowerCase().endsWith(suffix);
 
 /** The definitions under a directory, by name. The first of a name wins, and an old file counts until it is migrated. */
 export function definitionsIn(cwd: string): Map<string, string> {
@@ -17,7 +19,7 @@ export function definitionsIn(cwd: string): Map<string, string> {
   const folders = FOLDERS.map((folder) => resolve(cwd, folder)).filter(existsSync);
   for (const suffix of [SUFFIX, OLD_SUFFIX]) {
     for (const folder of folders) {
-      for (const file of readdirSync(folder).filter((one) => one.endsWith(suffix) && !one.startsWith("."))) {
+      for (const file of readdirSync(folder).filter((one) => endsIn(one, suffix) && !one.startsWith("."))) {
         const [name, path] = [file.slice(0, -suffix.length), join(folder, file)];
         if (!found.has(name) && (suffix === SUFFIX || !isMigrated(path))) found.set(name, path);
       }
@@ -35,8 +37,8 @@ function isMigrated(path: string): boolean {
 /** The file that a name or a path means. */
 export function locate(nameOrPath: string, cwd: string): string {
   if (typeof nameOrPath !== "string" || nameOrPath === "")
-    throw new ReinsError("invalid_options", "Give a definition's name, or the path of its file.");
-  if (/[\\/]|\.(toml|json)$/.test(nameOrPath)) return resolve(nameOrPath);
+    throw invalidOptions("Give a definition's name, or the path of its file.");
+  if (/[\\/]|\.(toml|json)$/i.test(nameOrPath)) return resolve(nameOrPath);
   const known = definitionsIn(cwd);
   const path = known.get(nameOrPath);
   if (path !== undefined) return path;
@@ -46,8 +48,8 @@ export function locate(nameOrPath: string, cwd: string): string {
 }
 
 export function readDefinition(path: string, agents: readonly string[]): Definition {
-  if (path.endsWith(OLD_SUFFIX))
+  if (endsIn(path, OLD_SUFFIX))
     throw invalidFile(path, ` is in claudestream's old format. To write it as TOML, run: reins agent migrate ${path}`);
-  if (!path.endsWith(SUFFIX)) throw invalidFile(path, ` is no definition: its name must end in ${SUFFIX}.`);
+  if (!endsIn(path, SUFFIX)) throw invalidFile(path, ` is no definition: its name must end in ${SUFFIX}.`);
   return checkDefinition(structuredClone(parseToml(readText(path), path)), path, agents);
 }

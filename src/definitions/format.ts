@@ -1,7 +1,7 @@
 import * as z from "zod";
+import type { Effort, PermissionMode } from "../core/types.ts";
+import { EFFORTS, MODES } from "../session/plan/check-options.ts";
 import type { JsonObject } from "../support/json.ts";
-import { EFFORTS, type Effort } from "../core/options.ts";
-import { MODES, type PermissionMode } from "../core/permissions.ts";
 import { name, oneOf, strictObject } from "../support/schema.ts";
 
 /** The content of a valid file, of either version. */
@@ -13,6 +13,11 @@ export interface Definition {
   agent?: string;
   model?: string;
   effort?: Effort;
+  plans?: boolean;
+  add_dirs?: string[];
+  snapshots?: boolean;
+  fallback?: (string | { agent: string; model?: string; effort?: Effort })[];
+  wait_for_limit_seconds?: number;
   prompt_template?: string;
   append_prompt_template?: string;
   /** A path has been replaced by the file's content. */
@@ -21,7 +26,14 @@ export interface Definition {
   schemaFile?: string | undefined;
   tools?: { server?: string; name: string; description?: string; input_schema: JsonObject }[];
   sandbox?: { skip_permissions: boolean; tools?: string[]; write_paths?: string[] };
-  permissions?: { mode?: PermissionMode; allow?: string[]; deny?: string[]; only?: string[]; write_paths?: string[] };
+  permissions?: {
+    mode?: PermissionMode;
+    allow?: string[];
+    deny?: string[];
+    only?: string[];
+    write_paths?: string[];
+    sandbox?: { write?: string[]; deny_read?: string[]; hosts?: string[]; pass_env?: string[] };
+  };
   hooks?: JsonObject;
   budget?: {
     cost_thresholds?: number[];
@@ -77,6 +89,24 @@ export function version3(agents: readonly string[]): z.ZodObject {
     version: name.optional(),
     agent: oneOf(agents).optional().describe("The agent to run, unless the caller names another."),
     effort: oneOf(EFFORTS).optional(),
+    snapshots: z.boolean().optional().describe("Records the working directory around each turn, for diff and undo."),
+    plans: z.boolean().optional().describe("Switches on the agent's to-do list where it is off by default."),
+    fallback: z
+      .array(
+        z.union(
+          [
+            oneOf(agents),
+            strictObject({ agent: oneOf(agents), model: name.optional(), effort: oneOf(EFFORTS).optional() }),
+          ],
+          {
+            error: `must be one of ${agents.join(", ")}, or a table with that agent and its model.`,
+          },
+        ),
+      )
+      .optional()
+      .describe("The agents that take over at a limit, in order. Needs a trusted checkout."),
+    wait_for_limit_seconds: amount.optional().describe("How long to wait for a limit when no fallback is left."),
+    add_dirs: names.optional().describe("More folders that count as the working directory. Needs a trusted checkout."),
     prompt_template: name.optional().describe("Replaces the system prompt. {name} is a variable."),
     append_prompt_template: name.optional().describe("Adds to the system prompt. {name} is a variable."),
     output_schema: z
@@ -84,7 +114,16 @@ export function version3(agents: readonly string[]): z.ZodObject {
       .optional()
       .describe("The JSON Schema of the answer, or its path from this file."),
     tools: z.array(strictObject({ ...tool, server: name.optional() })).optional(),
-    permissions: strictObject({ mode: oneOf(MODES), allow: names, deny: names, only: names, write_paths: names })
+    permissions: strictObject({
+      mode: oneOf(MODES),
+      allow: names,
+      deny: names,
+      only: names,
+      write_paths: names,
+      sandbox: strictObject({ write: names, deny_read: names, hosts: names, pass_env: names })
+        .partial()
+        .describe("Runs commands in an operating-system sandbox. Needs a trusted checkout."),
+    })
       .partial()
       .optional(),
     hooks: table.optional().describe("Hooks in Claude Code's format, by event."),

@@ -1,12 +1,12 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { stringify } from "smol-toml";
-import { compact, isObject, type JsonObject, obj, str } from "../support/json.ts";
-import { DEFAULT_TOOL_SERVER } from "../core/tools.ts";
 import { readJsonFile } from "../files/read-json.ts";
 import { invalidFile, readText } from "../files/read-text.ts";
+import { compact, isObject, type JsonObject, obj, str } from "../support/json.ts";
+import { DEFAULT_TOOL_SERVER } from "../tools/toolbox.ts";
 import { checkDefinition, SUFFIX } from "./check.ts";
-import { OLD_SUFFIX } from "./find.ts";
+import { endsIn, OLD_SUFFIX } from "./find.ts";
 
 const STREAM = {
   verbose: true,
@@ -23,7 +23,7 @@ const holdsNull = (value: unknown): boolean =>
 
 /** Writes a claudestream file of version 1 as version 2, beside it. The old file stays. */
 export function migrate(path: string, agents: readonly string[]): { path: string; warnings: string[] } {
-  if (!path.endsWith(OLD_SUFFIX)) throw invalidFile(path, ` needs no migration: only an ${OLD_SUFFIX} file does.`);
+  if (!endsIn(path, OLD_SUFFIX)) throw invalidFile(path, ` needs no migration: only an ${OLD_SUFFIX} file does.`);
   const old = readJsonFile(path);
   const { format_version: version = 1, ...fields } = withoutNulls(old);
   if (!isObject(old) || version !== 1)

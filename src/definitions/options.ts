@@ -1,17 +1,16 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import * as z from "zod";
-import type { Budget } from "../core/budget.ts";
+import type { Budget, CommonOptions, Fallback, Tool } from "../core/types.ts";
+import { sessionProblems, WARNINGS } from "../session/plan/check-options.ts";
+import type { AnyOptions } from "../session/plan/plan.ts";
 import { compact } from "../support/json.ts";
-import { type CommonOptions, WARNINGS } from "../core/options.ts";
-import { callback, problemsWith } from "../support/schema.ts";
+import { refuse, say } from "../support/problems.ts";
+import { callback, optionProblems } from "../support/schema.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { fillTemplate, variablesIn } from "../support/template.ts";
-import type { Tool } from "../core/tools.ts";
-import { refuse, sessionProblems } from "../session/plan/check-options.ts";
-import type { AnyOptions } from "../session/plan/plan.ts";
 import type { Definition } from "./format.ts";
-import { combine, ownPermissions } from "./permissions.ts";
+import { combine, ownPermissions, sandboxOf } from "./permissions.ts";
 import { partsNeedingTrust, serversOf, strictHooks } from "./servers.ts";
 
 export interface Given extends CommonOptions {
@@ -46,34 +45,42 @@ export function sessionOptions(
   const { tools = [], prompt_template: system, append_prompt_template: appended } = definition;
   refuse([
     ...sessionProblems(given, z.unknown()),
-    ...problemsWith(z.record(z.string(), z.string()), variables, ["variables"]),
-    ...problemsWith(z.record(z.string(), callback), handlers, ["handlers"]),
+    ...optionProblems(z.record(z.string(), z.string()), variables, ["variables"]),
+    ...optionProblems(z.record(z.string(), callback), handlers, ["handlers"]),
   ]);
   const cwd = resolve(given.cwd ?? ".");
   const ownAgent = agentOf(definition);
   const { agent = ownAgent ?? "" } = given;
   // A pull request can edit the file, so it is trusted no more than the checkout is.
-  const trusted = given.trustProject ?? given.permissions?.mode !== "read-only";
+  const trusted = given.trustProject ?? (given.permissions?.mode !== "read-only" && !given.sandbox);
   const risks = trusted ? [] : partsNeedingTrust(definition, path, cwd);
   refuse([
-    ...(agent === "" ? [`${path} names no agent. Give "agent".`] : []),
+    ...(agent === "" ? [say`${path} names no agent. Give {agent}.`] : []),
     ...mismatches("variables", variablesOf(definition), Object.keys(variables)),
     ...mismatches(
       "handlers",
       tools.map(({ name }) => name),
       Object.keys(handlers),
     ),
-    ...risks.map((part) => `${path} has ${part}, which needs a trusted checkout. If it is yours, set "trustProject".`),
+    ...risks.map(
+      (part) => say`${path} has ${part}, which needs a trusted checkout. If it is yours, set {trustProject}.`,
+    ),
   ]);
 
   const fitsModel = ownAgent === undefined || isSameProgram(ownAgent, agent);
   const ownTools = tools.map(({ name, server, description = "", input_schema: input }) => {
     return { name, server, description, input, run: handlers[name] as Tool["run"] };
   });
+  const { sandbox, ignored } = sandboxOf(definition, given);
   const servers = serversOf(definition, path, given, cwd);
   const options: AnyOptions = compact({
     model: fitsModel ? definition.model : undefined,
     effort: definition.effort,
+    snapshots: definition.snapshots,
+    plans: definition.plans,
+    fallback: definition.fallback as Fallback[] | undefined,
+    waitForLimitMs: definition.wait_for_limit_seconds && definition.wait_for_limit_seconds * 1000,
+    addDirs: given.sandbox ? undefined : definition.add_dirs,
     systemPrompt: system && fillTemplate(system, variables),
     output: definition.output_schema,
     ...given,
@@ -82,6 +89,7 @@ export function sessionOptions(
       [appended && fillTemplate(appended, variables), given.appendSystemPrompt].filter(Boolean).join("\n\n") ||
       undefined,
     permissions: combine(ownPermissions(definition), given.permissions ?? {}, { cwd, home: homedir() }, trusted),
+    sandbox,
     tools: [...ownTools, ...(given.tools ?? [])],
     mcpServers: servers.length > 0 ? servers : undefined,
     hookSettings: [definition.hooks ? { hooks: definition.hooks } : [], given.hookSettings ?? []].flat(),
@@ -89,10 +97,14 @@ export function sessionOptions(
     ...ownFlags(definition, agent, given),
   });
   if (definition.mcp?.strict) options.hooks = strictHooks(options);
-  if (definition.model !== undefined && options.model === undefined)
-    options[WARNINGS] = [
+  const warnings = [
+    definition.model !== undefined &&
+      options.model === undefined &&
       `The definition's model, ${definition.model}, is for ${ownAgent}, so ${agent} uses its own default.`,
-    ];
+    ignored.length > 0 &&
+      `A definition cannot widen its caller's sandbox, so these are not granted: ${ignored.join(", ")}.`,
+  ].filter((one) => one !== false);
+  if (warnings.length > 0) options[WARNINGS] = warnings;
   return options;
 }
 

@@ -1,16 +1,14 @@
 import { dirname, resolve } from "node:path";
-import { problemsError } from "../core/errors.ts";
-import type { Hooks } from "../core/options/hooks.ts";
-import { obj, objects } from "../support/json.ts";
-import type { McpServers } from "../core/mcp.ts";
-import type { CommonOptions } from "../core/options.ts";
-import { DEFAULT_TOOL_SERVER } from "../core/tools.ts";
+import type { CommonOptions, Hooks, McpServers } from "../core/types.ts";
 import { followLinks } from "../files/links.ts";
 import { readJsonFile } from "../files/read-json.ts";
-import { isInside } from "../gate/paths.ts";
+import { isInside } from "../policy/paths.ts";
 import { namesTool } from "../policy/rule.ts";
 import { buildEnvironment } from "../process/environment.ts";
+import { obj, objects } from "../support/json.ts";
+import { refuse } from "../support/problems.ts";
 import { expandVariables, loadMcpServers } from "../tools/mcp-servers.ts";
+import { DEFAULT_TOOL_SERVER } from "../tools/toolbox.ts";
 import type { Definition } from "./format.ts";
 
 const filesOf = ({ mcp }: Definition, cwd: string): string[] =>
@@ -22,11 +20,11 @@ export function serversOf(definition: Definition, path: string, given: CommonOpt
   const inline = expandVariables(definition.mcp?.servers ?? [], buildEnvironment(given), (problem) =>
     problems.push(`${path}: mcp.servers: ${problem}`),
   );
-  if (problems.length > 0) throw problemsError("invalid_file", problems);
+  refuse(problems, "invalid_file");
   return [filesOf(definition, cwd), inline as McpServers, given.mcpServers ?? []].flat();
 }
 
-/** The parts of a definition that would run a command, or send out the caller's variables or files. */
+/** The parts of a definition that would run a command, reach more folders, or send out the caller's variables, files or conversation. */
 export function partsNeedingTrust(definition: Definition, path: string, cwd: string): string[] {
   const tables = [
     definition.mcp?.servers,
@@ -45,6 +43,9 @@ export function partsNeedingTrust(definition: Definition, path: string, cwd: str
   return [
     ...events.map(([event]) => `a ${event} hook`),
     ...risky.map(([name]) => `the MCP server "${name}"`),
+    ...(definition.permissions?.sandbox ? ["[permissions.sandbox]"] : []),
+    ...(definition.add_dirs?.length ? ["add_dirs"] : []),
+    ...(definition.fallback?.length ? ["fallback"] : []),
     ...(isFar ? ["an output_schema outside the project"] : []),
   ];
 }

@@ -1,12 +1,14 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, sep } from "node:path";
-import type { Driver } from "./driver.ts";
-import { ReinsError } from "../core/errors.ts";
 import type { Environment } from "../process/environment.ts";
+import { unsupported } from "../support/problems.ts";
+import type { Driver } from "./driver.ts";
 
 /** The file in which the scripted model leaves its address in each scratch HOME. */
 export const SCRIPTED_MARK = ".scripted-model";
+/** It lies beside that file where the log-in is to a plan. */
+export const SUBSCRIPTION_MARK = ".scripted-subscription";
 export const SCRIPTED_API_KEY = "scripted-model-api-key";
 
 type Agent = Pick<Driver, "displayName" | "scripted" | "configVariables">;
@@ -16,8 +18,7 @@ export async function refuseIfOffline(agent: Agent, env: Environment): Promise<v
   if ([process.env, env].every(({ REINS_OFFLINE = "" }) => /^(0|false|)$/i.test(REINS_OFFLINE))) return;
   const doubt = await doubtAbout(agent, env);
   if (doubt === undefined) return;
-  throw new ReinsError(
-    "unsupported",
+  throw unsupported(
     `REINS_OFFLINE is set, and ${agent.displayName} could reach a real model: ${doubt}. Use the fake agent, a cassette or the scripted model.`,
   );
 }
@@ -28,7 +29,9 @@ async function doubtAbout(agent: Agent, env: Environment): Promise<string | unde
     existsSync(join(folder, name)) ? readFileSync(join(folder, name), "utf8") : "";
   const url = home && textOf(home, SCRIPTED_MARK);
   if (!url.startsWith("http://127.0.0.1:")) return "its HOME is not one that the scripted model set up";
-  const setUp = (await agent.scripted?.())?.setUp({ url: `${url}agent`, home, apiKey: SCRIPTED_API_KEY });
+  const scripted = await agent.scripted?.();
+  const login = existsSync(join(home, SUBSCRIPTION_MARK)) ? scripted?.subscription : scripted;
+  const setUp = login?.setUp({ url: `${url}agent`, home, apiKey: SCRIPTED_API_KEY });
   const pointing = (table: Record<string, string> = {}): string[] =>
     Object.keys(table).filter((name) => table[name]?.includes(url));
   const [astray] = [

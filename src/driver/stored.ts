@@ -1,5 +1,5 @@
 import type { JsonObject } from "../support/json.ts";
-import type { HttpServer, StdioServer } from "../core/mcp.ts";
+import type { HttpServer, StdioServer } from "./offers.ts";
 import type { Places } from "./tool-table.ts";
 
 export type StoredPlace = Places & { env: Readonly<Record<string, string>> };

@@ -1,8 +1,18 @@
 import { isAbsolute, resolve, sep } from "node:path";
-import type { PolicyView } from "./host.ts";
+import type { ToolInput } from "../core/types.ts";
 import { type JsonObject, lookUp, objects, str } from "../support/json.ts";
+import type { PolicyView } from "./host.ts";
 import { type Edit, parsePatch } from "./kit/patch.ts";
-import type { CommonTool, ToolInput } from "../core/permissions.ts";
+
+export const COMMON_TOOLS = ["bash", "edit", "read", "web_search", "web_fetch", "subagent", "question"] as const;
+
+export type CommonTool = (typeof COMMON_TOOLS)[number];
+
+/** The common tool that a name spells, in any case and with any separators. */
+export function commonToolNamed(name: string): CommonTool | undefined {
+  const folded = name.toLowerCase().replace(/[_-]/g, "");
+  return COMMON_TOOLS.find((tool) => tool.replace("_", "") === folded);
+}
 
 /** What one native tool is. The string fields name the keys of its input that hold each thing. */
 export interface ToolSpec {
@@ -10,10 +20,18 @@ export interface ToolSpec {
   tool?: CommonTool;
   /** It has no effect outside the conversation, so it needs no approval. */
   harmless?: true;
+  /** It reaches files or runs programs in a way that a sandbox cannot hold, so a sandbox denies it. */
+  unconfined?: true;
+  /** Its searches leave out .git. */
+  skipsGit?: true;
   /** It is one of the caller's own, and so is allowed by being passed. */
   inProcess?: true;
   /** A read that goes through whole folders, and shows either only names or contents too. */
   searches?: "names" | "contents";
+  /** The search leaves out what git ignores, but for the files that the pattern under this key names. */
+  skipsIgnoredBut?: string;
+  /** Without a path, the search covers the added folders too. */
+  searchesAddedFolders?: true;
   command?: string;
   /** The directory that a command runs in. */
   cwd?: string;
@@ -33,10 +51,15 @@ export interface ToolSpec {
   patch?: string;
 }
 
-export const HARMLESS: ToolSpec = { harmless: true };
-
 /** An agent's built-in tools, by native name. */
 export type ToolTable = Readonly<Record<string, ToolSpec>>;
+
+/** The rows of a table for tools of one kind. `names` has spaces between them. */
+export function alike(spec: ToolSpec, names: string): ToolTable {
+  return Object.fromEntries(names.split(/\s+/).map((name) => [name, spec]));
+}
+
+export const harmless = (names: string): ToolTable => alike({ harmless: true }, names);
 
 /** A tool call in common terms: all that the gate needs to know. */
 export interface ToolCall {
@@ -51,6 +74,8 @@ export interface ToolCall {
   /** Where its relative paths start. */
   cwd: string;
   edits: Edit[];
+  /** Narrows the commands that count as reading, for an old cassette. */
+  isReader?(words: readonly string[]): boolean;
 }
 
 /** A call as the agent names it. */
@@ -71,6 +96,10 @@ export interface NativeCall {
 export interface Places {
   cwd: string;
   home: string;
+  /** More folders that count as `cwd` does. */
+  addDirs?: readonly string[];
+  /** The variables of the agent, which its commands inherit. */
+  env?: Readonly<Record<string, string>>;
 }
 
 /** Makes a path absolute. `..` is kept, because after a symbolic link only the disk knows where it leads. */

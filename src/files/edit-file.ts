@@ -1,8 +1,9 @@
 import { accessSync, constants, existsSync, mkdirSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { lock } from "proper-lockfile";
-import writeFileAtomic from "write-file-atomic";
-import { messageOf, ReinsError } from "../core/errors.ts";
+import { ReinsError } from "../core/errors.ts";
+import { messageOf } from "../support/errors.ts";
+import { lock } from "../vendored/proper-lockfile.ts";
+import { writeFileAtomicSync } from "../vendored/write-file-atomic.ts";
 import { followLinks } from "./links.ts";
 import { invalidFile, readText } from "./read-text.ts";
 
@@ -30,7 +31,7 @@ export async function editFile(path: string, change: (text: string) => string): 
       if (after === before) return;
       // The rename would replace a file that is read-only.
       if (exists) accessSync(target, constants.W_OK);
-      writeFileAtomic.sync(target, after, exists ? {} : { mode: 0o600 });
+      writeFileAtomicSync(target, after, exists ? {} : { mode: 0o600 });
     } finally {
       await release();
     }

@@ -1,6 +1,6 @@
 // Edits of one entry of a JSON file with comments, each of which the opposite edit undoes byte for byte.
 // jsonc-parser's own `modify` reformats the neighbours, and drops the comments around what it removes.
-import { type Node, parseTree } from "jsonc-parser";
+import { type Node, parseTree } from "../vendored/jsonc-parser.ts";
 
 /** A table that we add has this before its value, which tells it from one that the user left empty. */
 const OUR_COLON = " : ";

@@ -1,6 +1,9 @@
 import { readFileSync, statSync } from "node:fs";
-import type { Image, ImagePart } from "../core/content.ts";
-import { messageOf, ReinsError } from "../core/errors.ts";
+import { ReinsError } from "../core/errors.ts";
+import type { ImagePart } from "../core/types.ts";
+import { messageOf } from "../support/errors.ts";
+import type { Image } from "../support/image.ts";
+import { invalidOptions } from "../support/problems.ts";
 
 const MOST_BYTES = 20 * 2 ** 20;
 
@@ -12,7 +15,7 @@ export function readImage(part: ImagePart): Image {
   const invalid = (problem: string, cause?: unknown): ReinsError =>
     "path" in part
       ? new ReinsError("invalid_file", `${part.path} ${problem}`, { cause })
-      : new ReinsError("invalid_options", `The image's data ${problem}`);
+      : invalidOptions(`The image's data ${problem}`);
   let bytes: Buffer | undefined;
   try {
     if ("path" in part) bytes = statSync(part.path).size > MOST_BYTES ? undefined : readFileSync(part.path);

@@ -1,4 +1,5 @@
-import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { type ParseError, parse, printParseErrorCode } from "../vendored/jsonc-parser.ts";
+import { isTooDeep, TOO_DEEP } from "./nesting.ts";
 import { invalidFile, readText } from "./read-text.ts";
 
 /** Reads a UTF-8 JSON file that a person wrote. Comments and trailing commas are accepted. Throws `invalid_file`. */
@@ -12,12 +13,13 @@ export function parseJson(text: string, path: string, allowEmptyContent = false)
   try {
     value = parse(text, errors, { allowTrailingComma: true, allowEmptyContent });
   } catch (error) {
-    throw invalidFile(path, " cannot be read: it is nested too deeply.", error);
+    throw invalidFile(path, ` ${TOO_DEEP}`, error);
   }
+  if (isTooDeep(value)) throw invalidFile(path, ` ${TOO_DEEP}`);
   const [error] = errors;
   if (error === undefined) return value;
   // The text itself is not quoted, since a settings file can hold secrets.
-  const before = text.slice(0, error.offset).split("\n");
+  const before = text.slice(0, error.offset).split(/\r\n?|\n/);
   const problem = printParseErrorCode(error.error)
     .replace(/\B[A-Z]/g, " $&")
     .toLowerCase();

@@ -1,8 +1,11 @@
 import { readFileSync, statSync } from "node:fs";
-import { messageOf, ReinsError } from "../core/errors.ts";
+import { ReinsError } from "../core/errors.ts";
+import { messageOf } from "../support/errors.ts";
+import type { Words } from "../support/problems.ts";
+import { joined } from "../support/problems.ts";
 
-export function invalidFile(path: string, problem: string, cause?: unknown): ReinsError {
-  return new ReinsError("invalid_file", `${path}${problem}`, { cause });
+export function invalidFile(path: string, problem: Words, cause?: unknown): ReinsError {
+  return new ReinsError("invalid_file", joined(path, problem), { cause });
 }
 
 /** Reads a UTF-8 file, without its byte-order mark unless that is to be kept. Throws `invalid_file`. */

@@ -1,11 +1,14 @@
 import { parse, TomlError } from "smol-toml";
 import type { JsonObject } from "../support/json.ts";
+import { isTooDeep, TOO_DEEP } from "./nesting.ts";
 import { invalidFile } from "./read-text.ts";
 
 /** Parses TOML, whose line ends inside a text read the same however the file was saved. Throws `invalid_file`. */
 export function parseToml(text: string, path: string): JsonObject {
   try {
-    return parse(text.replaceAll("\r\n", "\n"), { integersAsBigInt: "asNeeded" });
+    const table = parse(text.replace(/\r\n?/g, "\n"), { integersAsBigInt: "asNeeded" });
+    if (isTooDeep(table)) throw invalidFile(path, ` ${TOO_DEEP}`);
+    return table;
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     // The rest of its message quotes the file, which can hold secrets.

@@ -1,7 +1,7 @@
-import { unlessAborted } from "../support/waiting.ts";
 import { type Environment, searchPathOf } from "../process/environment.ts";
 import { findBinary } from "../process/find-binary.ts";
 import { Supervisor } from "../process/supervisor.ts";
+import { unlessAborted } from "../support/waiting.ts";
 
 /** The most that a hook may print or reply. */
 export const MOST_ANSWER_BYTES = 16 * 1024 * 1024;

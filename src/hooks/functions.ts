@@ -1,7 +1,6 @@
 import * as z from "zod";
-import type { Hooks } from "../core/options/hooks.ts";
+import type { Hooks, ToolInput } from "../core/types.ts";
 import { isObject } from "../support/json.ts";
-import type { ToolInput } from "../core/permissions.ts";
 import { callback, oneOf, problemsWith, strictObject } from "../support/schema.ts";
 import type { Effect, Hook, Occasion, Point } from "./hook.ts";
 

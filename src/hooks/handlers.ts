@@ -1,8 +1,8 @@
-import { messageOf } from "../core/errors.ts";
-import type { JsonObject } from "../support/json.ts";
-import type { PermissionMode } from "../core/permissions.ts";
-import type { ToolCall } from "../driver/tool-table.ts";
+import type { PermissionMode } from "../core/types.ts";
+import type { ToolCall } from "../driver/contract.ts";
 import type { Environment } from "../process/environment.ts";
+import { messageOf } from "../support/errors.ts";
+import type { JsonObject } from "../support/json.ts";
 import { readAnswer } from "./answers.ts";
 import { type HookCommands, MOST_ANSWER_BYTES } from "./commands.ts";
 import type { Effect, Hook, Occasion, SessionFacts } from "./hook.ts";
@@ -115,8 +115,9 @@ async function execute(
   run: { input: string; env: Environment; cwd: string; signal: AbortSignal },
   { commands }: HandlerContext,
 ): Promise<string | Effect> {
-  // With `args` there is no shell to expand this.
-  const expand = (word: string): string => word.replace(/\$\{CLAUDE_PROJECT_DIR\}/g, () => run.cwd);
+  // With `args` there is no shell to expand these.
+  const expand = (word: string): string =>
+    word.replace(/\$\{(CLAUDE_PROJECT_DIR|CLAUDE_PLUGIN_ROOT)\}/g, (whole, name: string) => run.env[name] ?? whole);
   const { code, ending, stdout, stderr } = await commands.run({
     ...run,
     command: args ? expand(command) : command,

@@ -1,6 +1,5 @@
-import type { ErrorCode } from "../core/errors.ts";
-import type { PermissionMode, ToolInput } from "../core/permissions.ts";
-import type { ToolCall } from "../driver/tool-table.ts";
+import type { ErrorCode, PermissionMode, ToolInput } from "../core/types.ts";
+import type { ToolCall } from "../driver/contract.ts";
 
 /** A moment at which hooks run, with what is known of it. */
 export type Occasion =

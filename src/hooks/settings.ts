@@ -1,12 +1,13 @@
 import * as z from "zod";
-import { problemsError } from "../core/errors.ts";
-import type { HookSettings } from "../core/options/hooks.ts";
+import type { HookSettings } from "../core/types.ts";
+import { pluginVariables } from "../files/plugin.ts";
+import { readJsonFile } from "../files/read-json.ts";
 import { isObject, type JsonObject, lookUp, obj, strings } from "../support/json.ts";
-import type { CommonTool } from "../core/permissions.ts";
+import { problemsError } from "../support/problems.ts";
 import { name, plainText, problemsWith, strictObject } from "../support/schema.ts";
 import { closest } from "../support/suggest.ts";
-import { readJsonFile } from "../files/read-json.ts";
 import type { Point } from "./hook.ts";
+import { compileMatcher, matcherSlip } from "./matchers.ts";
 
 /** The events of Claude Code's format that reins runs. */
 export const EVENTS: Readonly<Record<string, Point>> = {
@@ -66,14 +67,23 @@ export interface LoadedSettings {
   warnings: string[];
 }
 
-/** Reads hooks in Claude Code's format. Throws with every problem: `invalid_file` for a path, else `invalid_options`. */
-export function loadHookSettings(source: HookSettings): LoadedSettings {
-  const origin = typeof source === "string" ? source : "hookSettings";
+/**
+ * Reads hooks in Claude Code's format. `tools` are the names beyond the format's that a matcher could meet.
+ * Throws with every problem: `invalid_file` for a path, else `invalid_options`.
+ */
+export function loadHookSettings(
+  source: HookSettings,
+  key = "hookSettings",
+  tools: readonly string[] = [],
+): LoadedSettings {
+  const origin = typeof source === "string" ? source : key;
   const settings = typeof source === "string" ? readJsonFile(source) : source;
   const loaded: LoadedSettings = { handlers: [], warnings: [] };
   const problems = isObject(settings)
-    ? readSettings(settings, origin, loaded)
+    ? readSettings(settings, origin, tools, loaded)
     : ['must hold an object with a "hooks" table.'];
+  const plugin = typeof source === "string" ? pluginVariables(source) : {};
+  for (const handler of loaded.handlers) handler.env = { ...plugin, ...handler.env };
   if (problems.length === 0) return loaded;
   throw problemsError(
     typeof source === "string" ? "invalid_file" : "invalid_options",
@@ -81,7 +91,12 @@ export function loadHookSettings(source: HookSettings): LoadedSettings {
   );
 }
 
-function readSettings(settings: JsonObject, origin: string, { handlers, warnings }: LoadedSettings): string[] {
+function readSettings(
+  settings: JsonObject,
+  origin: string,
+  tools: readonly string[],
+  { handlers, warnings }: LoadedSettings,
+): string[] {
   const warn = (text: string): void => void warnings.push(`${origin}: ${text}`);
   const table = settings.hooks ?? Object.fromEntries(Object.entries(settings).filter(([key]) => /^[A-Z]/.test(key)));
   if (!isObject(table)) return ["hooks: must be an object whose keys are events, such as PreToolUse."];
@@ -112,11 +127,15 @@ function readSettings(settings: JsonObject, origin: string, { handlers, warnings
     const problems = problemsWith(groupsSchema, groups, [event]);
     for (const [at, { matcher, hooks }] of (problems.length > 0 ? [] : groupsSchema.parse(groups)).entries()) {
       // These two events have nothing to match.
-      const matches = compileMatcher(/^(Stop|UserPromptSubmit)$/.test(event) ? "" : (matcher ?? ""));
+      const text = /^(Stop|UserPromptSubmit)$/.test(event) ? "" : (matcher ?? "");
+      const matches = compileMatcher(text);
+      const slip = matcherSlip(event, text, tools);
+      if (slip !== undefined)
+        warn(`the matcher ${JSON.stringify(text)} of ${event}[${at}] ${slip.replace(/[^?]$/, "$&.")}`);
       for (const [index, handler] of hooks.entries()) {
         const place = `${event}[${at}].hooks[${index}]`;
         const obstacle = matches
-          ? obstacleTo(handler)
+          ? obstacleTo(handler, event)
           : `its matcher ${JSON.stringify(matcher)} is not a valid regular expression`;
         if (matches && obstacle === undefined)
           handlers.push({ ...handler, event, matches, env, label: `${place} in ${origin}` });
@@ -130,33 +149,11 @@ function readSettings(settings: JsonObject, origin: string, { handlers, warnings
   });
 }
 
-function obstacleTo({ type, shell = "bash" }: { type: string; shell?: string | undefined }): string | undefined {
+function obstacleTo(
+  { type, shell = "bash", if: rule }: Pick<Handler, "type" | "shell" | "if">,
+  event: string,
+): string | undefined {
+  if (rule !== undefined && !event.includes("ToolUse")) return `its "if" is about a tool call, and ${event} has none`;
   if (type !== "command" && type !== "http") return `its type is "${type}", and reins runs only command and http hooks`;
   return shell === "bash" ? undefined : `it needs the shell "${shell}"`;
-}
-
-/** The names of our rules, which would otherwise match nothing, and so guard nothing. */
-const COMMON_NAMES: Readonly<Record<CommonTool, string[]>> = {
-  bash: ["Bash"],
-  edit: ["Write", "Edit", "MultiEdit", "NotebookEdit"],
-  read: ["Read", "Grep", "Glob"],
-  web_fetch: ["WebFetch"],
-  web_search: ["WebSearch"],
-  subagent: ["Agent"],
-  question: ["AskUserQuestion"],
-};
-
-/** Plain names, apart by `|` or commas, match exactly. Anything else is a regular expression. */
-function compileMatcher(matcher: string): ((subject: string) => boolean) | undefined {
-  if (matcher === "" || matcher === "*") return () => true;
-  if (/^[\w|, -]+$/.test(matcher)) {
-    const names = matcher.split(/[|,]/).flatMap((one) => lookUp(COMMON_NAMES, one.trim()) ?? one.trim());
-    return (subject) => names.includes(subject);
-  }
-  try {
-    const pattern = new RegExp(matcher);
-    return (subject) => pattern.test(subject);
-  } catch {
-    return undefined;
-  }
 }

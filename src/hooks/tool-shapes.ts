@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { type JsonObject, str } from "../support/json.ts";
+import type { ToolInput } from "../core/types.ts";
+import type { ToolCall } from "../driver/contract.ts";
 import type { Edit } from "../driver/kit/patch.ts";
-import type { ToolInput } from "../core/permissions.ts";
-import type { ToolCall } from "../driver/tool-table.ts";
+import { type JsonObject, str } from "../support/json.ts";
 
 /** A call in the names and shapes of Claude Code's hook format. */
 export interface ShapedCall {

@@ -1,13 +1,16 @@
-import type { PolicyView } from "../driver/host.ts";
-import type { PermissionMode, Permissions } from "../core/permissions.ts";
+import { resolve } from "node:path";
+import type { PermissionMode, Permissions } from "../core/types.ts";
+import type { PolicyView } from "../driver/contract.ts";
 import { absolutePath, type Places, type ToolCall, type ToolTable } from "../driver/tool-table.ts";
 import { followLinks } from "../files/links.ts";
-import { destinations, isInside, isSettings } from "../gate/paths.ts";
-import type { Reading } from "../gate/reading.ts";
+import { denyingRule, READ } from "./denials.ts";
+import { writingWord } from "./doubts.ts";
+import { OwnPlaces } from "./own-places.ts";
+import { destinations, isInside, isSettings, rootsOf } from "./paths.ts";
+import type { Reading } from "./reading/readings.ts";
 import { namesTool, type Rule } from "./rule.ts";
 import { RuleSet } from "./rule-set.ts";
-import { examineShellCall, type ShellCall } from "../gate/shell-call.ts";
-import { possibleCommands } from "./shell-rules.ts";
+import { examineShellCall, hazardOf, NOT_UNDERSTOOD, type ShellCall, type Step } from "./shell-call.ts";
 
 /** What the rules and the mode say of a call that no rule denies. */
 export type Ruling =
@@ -15,7 +18,6 @@ export type Ruling =
   | { decision: "deny"; by: "mode"; reason: string }
   | { decision: "ask" | "defer" };
 
-const READ = { tool: "read" };
 const NO_RULES = new RuleSet([]);
 
 /** A session's rules and mode. It decides from the call and the disk alone, and asks no one. */
@@ -27,8 +29,15 @@ export class Policy implements PolicyView {
   readonly allow: RuleSet;
   readonly only: RuleSet | undefined;
   readonly writePaths: readonly string[] | undefined;
+  /** The real paths of the folders that make up the project, `cwd` first. */
+  readonly roots: readonly string[];
   /** Hooks want to see calls, so no tool may run without passing the gate. */
   watched = false;
+  /** The real paths of the files that hooks run, which may not exist. They are protected like the agents' settings. */
+  readonly protectedFiles: string[] = [];
+  /** Commands run in a sandbox that keeps denied files from them, so none is denied for a mere doubt. Its bounds hold the file tools too. */
+  sandboxed = false;
+  readonly own = new OwnPlaces();
   readonly #tools: ToolTable;
   readonly #places: Places;
   #remembered = NO_RULES;
@@ -37,6 +46,7 @@ export class Policy implements PolicyView {
     this.mode = permissions.mode ?? "ask";
     this.#tools = tools;
     this.#places = places;
+    this.roots = rootsOf(places);
     const context = { tools, places, problems: this.problems };
     this.deny = RuleSet.compile(permissions.deny ?? [], "deny", context);
     this.allow = RuleSet.compile(permissions.allow ?? [], "allow", context);
@@ -57,6 +67,10 @@ export class Policy implements PolicyView {
     this.#remembered = new RuleSet([...this.#remembered.rules, ...rules]);
   }
 
+  get remembered(): string[] {
+    return this.#remembered.rules.map(({ text }) => text);
+  }
+
   deniesAll(tool: string, nativeTool?: string): boolean {
     return this.deny.whole({ tool, nativeTool }) !== undefined || this.only?.about({ tool, nativeTool }).length === 0;
   }
@@ -69,7 +83,13 @@ export class Policy implements PolicyView {
     return this.deny.rules.map(({ tool }) => tool).filter((tool) => tool.startsWith("mcp__"));
   }
 
+  get confinesEdits(): boolean {
+    const unlisted = this.only !== undefined && this.only.whole({ tool: "edit" }) === undefined;
+    return this.sandboxed || unlisted || this.writePaths !== undefined || this.deniesAll("edit");
+  }
+
   restricts(tool: string): boolean {
+    if (this.sandboxed && /^(bash|edit|read|web_fetch)$/.test(tool)) return true;
     const unlisted = this.only !== undefined && this.only.whole({ tool }) === undefined;
     const denied = this.deny.rules.some((rule) => rule.kind === tool || namesTool(rule, tool));
     return denied || unlisted || (tool === "edit" && this.writePaths !== undefined);
@@ -80,51 +100,93 @@ export class Policy implements PolicyView {
     return this.mode === "allow-all" || this.mode === "native" || this.#allowed.whole({ tool }) !== undefined;
   }
 
+  /**
+   * The real paths that exist now and that a deny pattern of this kind matches. A folder stands for all that is in it.
+   * It is quick after its first call. It rejects if there is too much to look through.
+   */
+  async deniedPaths(kind: "read" | "edit"): Promise<string[]> {
+    return [...new Set((await this.deny.existingMatches(kind, this.roots)).map(followLinks))];
+  }
+
+  /** Whether a deny pattern keeps a file from being read, so that no diff may show its lines. */
+  hides(path: string): boolean {
+    return this.deny.withPaths.denyingAny(READ, [resolve(path), ...destinations(path)]) !== undefined;
+  }
+
   /** Why the rules deny a call, if they do. Nothing overrides this. */
   async denial(call: ToolCall): Promise<string | undefined> {
-    const rule = await this.#denyingRule(call);
-    if (rule !== undefined) return `This call is denied by the rule "${rule}".`;
-    if (this.only && !this.#covers(this.only, call, ({ path }) => this.only?.allowsPath(READ, path) === true)) {
-      return `Only these are allowed: ${this.only.rules.map(({ text }) => text).join(", ") || "no tools"}.`;
+    const { rule, why } = (await denyingRule(this.deny, call, this.#places, this.sandboxed)) ?? {};
+    if (rule !== undefined) return `This call is denied by the rule "${rule.text}".${why ? ` ${why}` : ""}`;
+    const { only } = this;
+    const listed = ({ path }: Reading): boolean => only?.allowsPath(READ, path) === true;
+    // A move puts what a file holds where it may be read.
+    const movesOut = call.edits.some(
+      (edit) => edit.kind === "delete" && edit.moves && only?.about(READ).length && !listed(edit),
+    );
+    if (only && (movesOut || !this.#covers(only, call, listed))) {
+      const obstacle = only.about(call).length + only.about(READ).length > 0 ? this.#obstacle(only, call, listed) : "";
+      return `Only these are allowed: ${only.rules.map(({ text }) => text).join(", ") || "no tools"}.${obstacle}`;
     }
     const { writePaths } = this;
     if (call.tool !== "edit" || writePaths === undefined) return undefined;
-    const permitted = everyPath(call, (path) => writePaths.some((folder) => isInside(path, folder)));
+    const permitted = everyPath(
+      call,
+      (path) => writePaths.some((folder) => isInside(path, folder)) || this.own.hold(call, path, "scratch"),
+    );
     return permitted ? undefined : `Edits are allowed only in: ${writePaths.join(", ") || "no folder"}.`;
   }
 
   ruling(call: ToolCall): Ruling {
-    const { mode } = this;
-    const { cwd } = this.#places;
+    const { mode, roots } = this;
+    const inRoots = (path: string): boolean => roots.some((root) => isInside(path, root));
     const allowed = this.#allowed;
-    const inCwd = ({ path }: Reading): boolean => mode !== "native" && this.#inCwd(path);
-    const editable = (path: string): boolean => mode === "edit" && isInside(path, cwd) && !isSettings(path, cwd);
+    const inCwd = ({ path }: Reading): boolean => this.#readsUnasked(call, path);
+    const isProtected = (path: string): boolean => isSettings(path, roots) || this.protectedFiles.includes(path);
+    const editable = (path: string): boolean => mode === "edit" && inRoots(path) && !isProtected(path);
     const readable = (reading: Reading): boolean => inCwd(reading) || allowed.allowsPath(READ, reading.path);
 
     if (call.spec.inProcess) return { decision: "allow", by: "rule" };
-    if (mode === "allow-all") return { decision: "allow", by: "mode" };
+    const isContained = this.sandboxed && call.tool === "bash" && (mode === "read-only" || mode === "edit");
+    if (mode === "allow-all" || isContained) return { decision: "allow", by: "mode" };
     if (mode !== "native") {
-      const reads = call.tool === "read" && everyPath(call, (path) => isInside(path, cwd));
-      const edits =
-        call.tool === "edit" && everyPath(call, editable) && !call.input.paths?.some((path) => isSettings(path, cwd));
+      const reads = call.tool === "read" && everyPath(call, (path) => inRoots(path) || this.own.hold(call, path));
+      const edits = call.tool === "edit" && everyPath(call, editable) && !call.input.paths?.some(isProtected);
+      const notes =
+        call.tool === "edit" &&
+        everyPath(call, (path) => this.own.hold(call, path, "scratch", mode === "edit" ? "memory" : "scratch"));
       const shellReads = call.tool === "bash" && this.#covers(NO_RULES, call, inCwd);
-      if (call.spec.harmless || reads || edits || shellReads) return { decision: "allow", by: "mode" };
+      if (call.spec.harmless || reads || edits || notes || shellReads) return { decision: "allow", by: "mode" };
     }
     const aboutCall = allowed.about(call).length > 0 || (call.tool === "bash" && allowed.about(READ).length > 0);
     if (aboutCall && this.#covers(allowed, call, readable)) return { decision: "allow", by: "rule" };
     if (mode !== "read-only") return { decision: mode === "native" ? "defer" : "ask" };
-    const hint = call.tool === "bash" ? " Plain ls, cat, rg, sed -n and git diff work there." : "";
+    const hint =
+      call.tool === "bash" ? `${this.obstacleTo(call)} Plain ls, cat, rg, sed -n and git diff work there.` : "";
     return {
       decision: "deny",
       by: "mode",
-      reason: `This session is read-only: it may only read inside ${cwd}.${hint}`,
+      reason: `This session is read-only: it may only read inside ${roots.join(" and ")}.${hint}`,
     };
   }
 
   /** The commands of a shell call that the mode would not allow as reading. */
-  unreadSteps(call: ToolCall): ShellCall["steps"] {
-    const inCwd = ({ path, implied }: Reading): boolean => implied || this.#inCwd(path);
-    return this.#shell(call).steps.filter(({ readings }) => this.mode === "native" || !readings?.every(inCwd));
+  unreadSteps(call: ToolCall): Step[] {
+    const shell = this.#shell(call);
+    const readable = ({ path }: Reading): boolean => this.#readsUnasked(call, path);
+    return shell.steps.filter(
+      (step) => this.mode === "native" || this.#stepObstacle(NO_RULES, call, shell, step, readable),
+    );
+  }
+
+  /** For a shell line that does not run unasked: a space, and a sentence that names the cause. */
+  obstacleTo(call: ToolCall): string {
+    if (this.mode === "native" || this.mode === "allow-all") return "";
+    const allowed = this.#allowed;
+    return this.#obstacle(
+      allowed,
+      call,
+      ({ path }) => this.#readsUnasked(call, path) || allowed.allowsPath(READ, path),
+    );
   }
 
   /** A change to read-only takes back what was remembered, and every rule that would contradict it. */
@@ -134,35 +196,11 @@ export class Policy implements PolicyView {
   }
 
   #inCwd(path: string): boolean {
-    return destinations(path).every((real) => isInside(real, this.#places.cwd));
+    return destinations(path).every((real) => this.roots.some((root) => isInside(real, root)));
   }
 
   #shell(call: ToolCall): ShellCall {
-    return examineShellCall(call.input.command ?? "", { ...this.#places, cwd: call.cwd });
-  }
-
-  async #denyingRule(call: ToolCall): Promise<string | undefined> {
-    const { deny } = this;
-    const whole = deny.whole(call);
-    if (whole !== undefined || deny.rules.length === 0) return whole?.text;
-    if (call.tool === "web_fetch") return deny.denyingAddress(call, call.input.url ?? "")?.text;
-
-    let readings: Reading[] = [];
-    if (call.tool === "bash") {
-      const { line, steps, inputs = [] } = this.#shell(call);
-      const rule = deny.denyingCommands(call, possibleCommands(line));
-      if (rule !== undefined) return rule.text;
-      readings = [...steps.flatMap((step) => step.readings ?? []), ...inputs];
-    } else if (call.tool === "read" || call.tool === "edit") {
-      readings = (call.input.paths ?? []).map((path) => ({ path, searches: call.spec.searches }));
-      // A call that names no file could touch any.
-      if (readings.length === 0) return deny.about(call)[0]?.text;
-    }
-    for (const reading of readings) {
-      const rule = await deny.denyingPath(call.tool === "bash" ? READ : call, reading);
-      if (rule !== undefined) return rule.text;
-    }
-    return undefined;
+    return examineShellCall(call.input.command ?? "", { ...this.#places, cwd: call.cwd }, call.isReader);
   }
 
   /** Whether a list covers all of a call. A command in a shell line is also covered if it only reads what `readable` accepts. */
@@ -171,16 +209,53 @@ export class Policy implements PolicyView {
     if (call.tool === "web_fetch") return rules.allowsAddress(call, call.input.url ?? "");
     if (call.tool === "read" || call.tool === "edit") return everyPath(call, (path) => rules.allowsPath(call, path));
     if (call.tool !== "bash") return false;
-    const { line, steps, inputs } = this.#shell(call);
-    const mayRead = (readings: Reading[] | undefined): boolean =>
-      readings?.every((reading) => reading.implied || readable(reading)) ?? false;
-    if (!line.understood || line.redirectsIntoFile || steps.length === 0 || !mayRead(inputs)) return false;
     // `echo` reads no path, and must not get through a list that covers neither the shell nor reading.
     if (rules === this.only && rules.about(call).length + rules.about(READ).length === 0) return false;
-    // A tool that takes a working directory must get no further than `cd` would.
-    const atHand = this.#inCwd(call.cwd) || readable({ path: call.cwd });
-    return steps.every(({ command, readings }) => (atHand && rules.allowsCommand(call, command)) || mayRead(readings));
+    return this.#obstacle(rules, call, readable) === "";
   }
+
+  /** A space and the first reason why a list does not cover a shell line. Empty if it does, and for other calls. */
+  #obstacle(rules: RuleSet, call: ToolCall, readable: (reading: Reading) => boolean): string {
+    if (call.tool !== "bash" || rules.whole(call) !== undefined) return "";
+    const shell = this.#shell(call);
+    const { line, steps, inputs } = shell;
+    if (!line.understood) return ` ${NOT_UNDERSTOOD}`;
+    if (line.redirectsIntoFile) return " With `>`, it writes into a file.";
+    if (steps.length === 0) return " It holds no command.";
+    if (inputs === undefined) return " Only the running shell knows which file `<` reads.";
+    let obstacle = unreadable(inputs, readable);
+    for (const step of steps) obstacle ??= this.#stepObstacle(rules, call, shell, step, readable);
+    return obstacle === undefined ? "" : ` ${obstacle}`;
+  }
+
+  #stepObstacle(
+    rules: RuleSet,
+    call: ToolCall,
+    shell: ShellCall,
+    step: Step,
+    readable: (reading: Reading) => boolean,
+  ): string | undefined {
+    const places = this.#places;
+    // A cassette of format 1 predates these checks.
+    const hazard = (): string | undefined => (call.isReader ? undefined : hazardOf(step, shell, places));
+    if (rules.allowsCommand(call, step.command)) {
+      // A tool that takes a working directory must get no further than `cd` would.
+      if (!this.#inCwd(call.cwd) && !readable({ path: call.cwd }))
+        return unreadable(step.readings ?? [{ path: call.cwd }], readable) ?? hazard();
+      if (this.mode !== "read-only" || this.sandboxed || call.isReader) return undefined;
+      return writingWord(step, { ...places, cwd: call.cwd }) ?? hazard();
+    }
+    return step.obstacle ?? unreadable(step.readings ?? [], readable) ?? hazard();
+  }
+
+  #readsUnasked(call: ToolCall, path: string): boolean {
+    return this.mode !== "native" && (this.#inCwd(path) || this.own.hold(call, path));
+  }
+}
+
+function unreadable(readings: readonly Reading[], readable: (reading: Reading) => boolean): string | undefined {
+  const outside = readings.find((reading) => !reading.implied && !readable(reading));
+  return outside && `${outside.path} lies outside what may be read.`;
 }
 
 export function letsWrite(rule: Rule): boolean {

@@ -1,7 +1,7 @@
+import type { ToolTable } from "../driver/contract.ts";
+import { COMMON_TOOLS, type CommonTool, commonToolNamed } from "../driver/tool-table.ts";
 import { lookUp } from "../support/json.ts";
-import { COMMON_TOOLS, type CommonTool, commonToolNamed } from "../core/permissions.ts";
 import { closest } from "../support/suggest.ts";
-import type { ToolTable } from "../driver/tool-table.ts";
 
 export interface Rule {
   /** As the caller wrote it. */

@@ -29,19 +29,29 @@ export interface ShellLine {
   inputs: ShellWord[];
   redirectsIntoFile: boolean;
   loops: boolean;
+  /** The words that a `for` goes through. */
+  loopWords: ShellWord[];
   /** False when part of it could not be parsed, or could run code that is not listed in `commands`. */
   understood: boolean;
 }
 
 /** Limits far above real commands. A line beyond them is not understood. */
 const MOST_CHARACTERS = 1_000_000;
+const MOST_WORDS = 10_000;
 const MOST_NESTED_SHELLS = 8;
 
 const SYSTEM_SHELL = /^(\/usr\/bin\/|\/bin\/)?(ba|da|z)?sh$/;
 
 /** Parses a line. `bash -c '…'` is replaced by the commands inside it. */
 export function parseShellLine(text: string, depth = 0): ShellLine {
-  const line: ShellLine = { commands: [], inputs: [], redirectsIntoFile: false, loops: false, understood: true };
+  const line: ShellLine = {
+    commands: [],
+    inputs: [],
+    redirectsIntoFile: false,
+    loops: false,
+    loopWords: [],
+    understood: true,
+  };
   // A NUL or a carriage return is read differently by the parser and by the shell.
   if (text.length > MOST_CHARACTERS || depth > MOST_NESTED_SHELLS || /[\0\r\u{E000}\u{E001}]/u.test(text)) {
     return { ...line, understood: false };
@@ -129,6 +139,7 @@ export function parseShellLine(text: string, depth = 0): ShellLine {
       line.commands.push(...inner.commands);
       line.inputs.push(...inner.inputs);
       line.redirectsIntoFile ||= inner.redirectsIntoFile;
+      line.loopWords.push(...inner.loopWords);
       line.loops ||= inner.loops;
       // After -c, a word that begins with a sign is one more option, and not the code.
       line.understood &&= inner.understood && !/^[-+]/.test(code.value);
@@ -166,7 +177,7 @@ export function parseShellLine(text: string, depth = 0): ShellLine {
         // The loop assigns its variable, and one such as PATH changes what the body runs.
         if (/[A-Z_]|path$/.test(node.name.value)) line.understood = false;
         line.loops = true;
-        node.wordlist?.forEach(word);
+        line.loopWords.push(...(node.wordlist ?? []).map(word));
         return visit(node.body);
       default:
         line.understood = false;
@@ -178,7 +189,8 @@ export function parseShellLine(text: string, depth = 0): ShellLine {
   } catch {
     line.understood = false; // Nested deeper than the stack.
   }
-  return line;
+  const words = line.commands.reduce((sum, one) => sum + one.words.length, line.inputs.length);
+  return words > MOST_WORDS ? { ...line, commands: [], inputs: [], understood: false } : line;
 }
 
 /** Whether the program receives exactly this one word. */

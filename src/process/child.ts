@@ -1,6 +1,6 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
-import spawn from "cross-spawn";
+import { spawn } from "../vendored/cross-spawn.ts";
 import type { Environment } from "./environment.ts";
 
 export interface Launch {

@@ -13,7 +13,9 @@ export function buildEnvironment(
   dropped?: RegExp,
 ): Environment {
   const inherited = options.inheritEnv === false ? [] : Object.entries(process.env);
-  return withVariables(Object.fromEntries(inherited.filter(([name]) => !dropped?.test(name))), options.env);
+  // With the token of `reins serve http`, an agent could approve its own calls.
+  const kept = inherited.filter(([name]) => name !== "REINS_TOKEN" && !dropped?.test(name));
+  return withVariables(Object.fromEntries(kept), options.env);
 }
 
 /** Where to look for executables: the agent's own `PATH`, or the host's when it is given none. */
@@ -21,9 +23,8 @@ export function searchPathOf(env: Environment): string {
   return env.PATH ?? process.env.PATH ?? "";
 }
 
-/** Changes that keep loopback traffic, and the secrets in it, away from a configured proxy. */
+/** Changes that keep loopback traffic, and its secrets, from a proxy. An agent may also find one in its own files. */
 export function loopbackWithoutProxy(env: Environment): Environment {
-  if (!Object.keys(env).some((name) => /^(https?|all)_proxy$/i.test(name))) return {};
   const extended = (hosts: string | undefined): string =>
     hosts === "*" ? hosts : `${hosts ? `${hosts},` : ""}127.0.0.1`;
   return { NO_PROXY: extended(env.NO_PROXY ?? env.no_proxy), no_proxy: extended(env.no_proxy ?? env.NO_PROXY) };

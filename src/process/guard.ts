@@ -1,10 +1,11 @@
 import { spawn } from "node:child_process";
+import reaper from "#embedded/reaper";
 import type { FamilyMark } from "./family.ts";
-import { shippedFile } from "./shipped-file.ts";
+import { AS_NODE, nodeProgram } from "./own-runtime.ts";
 
 // A shell costs a fraction of a Node process to keep waiting. It keeps the latest mark until an empty line
 // dismisses it. Any death of the host closes the pipe instead, so no signal handler is needed.
-const SCRIPT = `trap '' INT TERM HUP; while read -r line; do [ "$line" ] || exit; mark=$line; done; exec "$@" "$mark"`;
+const SCRIPT = `trap '' INT TERM HUP; while read -r line; do [ "$line" ] || exit; mark=$line; done; exec "$1" --input-type=module --eval "$REAPER" "$2" "$mark"`;
 
 /** A process that outlives the host, and cleans up after a session that was never closed. */
 export interface Guard {
@@ -14,12 +15,11 @@ export interface Guard {
 }
 
 export function startGuard(privateFolder: string): Guard {
-  const reaper = [process.execPath, shippedFile("./reaper", import.meta.url), privateFolder];
-  const shell = spawn("/bin/sh", ["-c", SCRIPT, "reins-guard", ...reaper], {
+  const shell = spawn("/bin/sh", ["-c", SCRIPT, "reins-guard", nodeProgram(), privateFolder], {
     cwd: "/",
     detached: true,
-    // Inside an editor, process.execPath is Electron.
-    env: { ELECTRON_RUN_AS_NODE: "1" },
+    // The program travels as text, so it needs no file that a bundle lacks or an update removes.
+    env: { ...AS_NODE, REAPER: reaper },
     stdio: ["pipe", "ignore", "ignore"],
   });
   const gone = new Promise<void>((resolve) => shell.once("exit", () => resolve()).once("error", () => resolve()));

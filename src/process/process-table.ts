@@ -18,6 +18,8 @@ export interface ProcessTable {
   isOurUsers(pid: number): boolean;
   /** The names of the variables by which agents are marked. Nothing else of the environment is kept. */
   marksOf(pid: number): string[];
+  /** The ids of this user's processes that have a mark. */
+  withMark(mark: string): number[];
 }
 
 export const MARK_PREFIX = "REINS_AGENT_";
@@ -48,6 +50,10 @@ const procTable: ProcessTable = {
   },
   isOurUsers: (pid) => Number(/^Uid:\s+(\d+)/m.exec(readProc(pid, "status"))?.[1]) === process.getuid?.(),
   marksOf: (pid) => marksIn(readProc(pid, "environ"), "\0"),
+  withMark: (mark) =>
+    procTable
+      .list()
+      .flatMap(({ pid }) => (procTable.isOurUsers(pid) && procTable.marksOf(pid).includes(mark) ? pid : [])),
 };
 
 /** The table on systems without `/proc`. Their `ps` shows no usable session id, so the process group stands in. */
@@ -66,13 +72,25 @@ export function psTable(ps: (args: string[]) => string): ProcessTable {
     get: (pid) => read(["-p", String(pid)])[0],
     isOurUsers: (pid) => Number.parseInt(ps(["-p", String(pid), "-o", "ruid="]), 10) === process.getuid?.(),
     marksOf: (pid) => marksIn(ps(["-wwE", "-p", String(pid), "-o", "command="]), " "),
+    withMark: (mark) =>
+      ps(["-wwE", "-A", "-o", "pid=,ruid=,command="])
+        .split("\n")
+        .flatMap((line) => {
+          const [pid = 0, user] = line.trim().split(/\s+/, 2).map(Number);
+          return user === process.getuid?.() && marksIn(line, " ").includes(mark) ? pid : [];
+        }),
   };
 }
 
 function runPs(args: string[]): string {
   try {
     const env = { LC_ALL: "C", TZ: "UTC" };
-    return execFileSync("/bin/ps", args, { encoding: "latin1", env, stdio: ["ignore", "pipe", "ignore"] });
+    return execFileSync("/bin/ps", args, {
+      encoding: "latin1",
+      env,
+      maxBuffer: Infinity,
+      stdio: ["ignore", "pipe", "ignore"],
+    });
   } catch {
     return ""; // ps exits 1 when the process is gone.
   }
@@ -92,8 +110,8 @@ export function lookAtProcesses(): Promise<ProcessTable> {
   nextLook ??= setImmediate().then(() => {
     nextLook = undefined;
     const all = systemTable.list();
-    const { get, isOurUsers, marksOf } = systemTable;
-    return { list: () => all, get, isOurUsers: remembering(isOurUsers), marksOf: remembering(marksOf) };
+    const { isOurUsers, marksOf } = systemTable;
+    return { ...systemTable, list: () => all, isOurUsers: remembering(isOurUsers), marksOf: remembering(marksOf) };
   });
   return nextLook;
 }

@@ -1,3 +1,4 @@
+import { StringDecoder } from "node:string_decoder";
 import { unlessAborted } from "../support/waiting.ts";
 import { startOnPipes } from "./child.ts";
 import type { Environment } from "./environment.ts";
@@ -14,13 +15,20 @@ export interface Ran {
 /** Runs a program to its end. Nothing that it starts outlives it, the signal or the host. */
 export async function runProgram(
   [binary = "", ...args]: readonly string[],
-  { cwd, env, signal }: { cwd: string; env: Readonly<Environment>; signal: AbortSignal },
+  {
+    cwd,
+    env,
+    signal,
+    onOutput,
+  }: { cwd: string; env: Readonly<Environment>; signal: AbortSignal; onOutput?: (text: string) => void },
 ): Promise<Ran> {
   signal.throwIfAborted();
   const supervisor = new Supervisor();
   let kept = Buffer.alloc(0);
+  const decoder = new StringDecoder();
   const push = (chunk: Buffer): void => {
     kept = Buffer.concat([kept, chunk]).subarray(-KEPT_BYTES);
+    onOutput?.(decoder.write(chunk));
   };
   try {
     await supervisor.start({

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { mkdir, rm, writeFile } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { deferred, settlesWithin } from "../support/waiting.ts";
@@ -9,6 +9,7 @@ import type { Environment } from "./environment.ts";
 import { Family, type FamilyMark } from "./family.ts";
 import { type Guard, startGuard } from "./guard.ts";
 import { lookAtProcesses, MARK_PREFIX, systemTable } from "./process-table.ts";
+import { removeFolder } from "./remove-folder.ts";
 import { sweep } from "./sweep.ts";
 import { Tail } from "./tail.ts";
 
@@ -24,6 +25,8 @@ export interface Command {
   cwd: string;
   env: Environment;
   output: Splitter;
+  /** Gets its standard error too. */
+  log?: Splitter | undefined;
   /** How to stop it: by closing its input first, or straight away with a signal. */
   stopsAtEndOfInput: boolean;
   keepProcesses: boolean;
@@ -90,7 +93,10 @@ export class Supervisor {
       cwd,
       env: { ...env, PWD: cwd, [variable]: "1" },
       onOutput: (chunk) => output.push(chunk),
-      onRemark: (text) => this.stderr.add(text),
+      onRemark: (text) => {
+        this.stderr.add(text);
+        command.log?.push(Buffer.from(text));
+      },
     }).then((child) => {
       this.#child = child;
       this.#stopsAtEndOfInput = command.stopsAtEndOfInput;
@@ -178,7 +184,7 @@ export class Supervisor {
     }
     if (this.#files !== undefined) {
       await this.#files.catch(() => {});
-      await rm(this.#folder, { recursive: true, force: true, maxRetries: 3 });
+      await removeFolder(this.#folder);
     }
     await this.#guard?.dismiss();
   }

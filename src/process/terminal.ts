@@ -36,7 +36,8 @@ export async function startInTerminal(
   { columns, rows }: TerminalSize = { columns: 120, rows: 40 },
 ): Promise<TerminalChild> {
   const { spawn } = await import("@lydell/node-pty").catch((cause: unknown) => {
-    const cure = "Install it beside reins (npm install @lydell/node-pty), without --omit=optional.";
+    const cure =
+      "Install it beside reins (npm install @lydell/node-pty), without --omit=optional. In a bundle, also mark it as external.";
     throw new ReinsError("unsupported", `Terminal mode needs the package @lydell/node-pty. ${cure}`, { cause });
   });
   const options = { cwd, env, cols: columns, rows, name: env.TERM || "xterm-256color", encoding: null };

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { problemsError } from "../core/errors.ts";
-import { num, obj } from "../support/json.ts";
-import { name, oneOf, problemsWith, strictObject } from "../support/schema.ts";
+import type { Script, ScriptCalls, ScriptStep } from "../core/script.ts";
 import { readJsonFile } from "../files/read-json.ts";
 import { invalidFile } from "../files/read-text.ts";
-import type { Script, ScriptCalls, ScriptStep } from "./steps.ts";
+import { num, obj } from "../support/json.ts";
+import { refuse, refuseFile } from "../support/problems.ts";
+import { callback, name, oneOf, problemsWith, strictObject } from "../support/schema.ts";
 
 const FORMAT_VERSION = 1;
 
@@ -17,8 +17,10 @@ const callsShape = {
   read: name,
   subagent: z.lazy(() => strictObject({ prompt: name, steps, background: z.boolean().optional() })),
   question: strictObject({ question: name, options: z.array(name) }),
+  plan: z.array(strictObject({ text: name, status: oneOf(["pending", "in_progress", "completed"]) })),
   tool: strictObject({ name, input: z.record(z.string(), z.unknown()).optional() }),
-  result: strictObject({ output: z.string(), isError: z.boolean().optional() }),
+  id: name,
+  result: strictObject({ output: z.string(), isError: z.boolean().optional(), exitCode: count.optional() }),
 } satisfies Record<keyof ScriptCalls, z.ZodType>;
 
 const steps: z.ZodType = z.array(
@@ -37,7 +39,16 @@ const steps: z.ZodType = z.array(
       status: z.number().int().min(400).max(599),
       message: z.string().optional(),
       retryAfterMs: count.optional(),
+      body: z.record(z.string(), z.unknown()).optional(),
     }),
+    limit: strictObject({
+      resetsInMs: count,
+      used: z.number().min(0).max(1).optional(),
+      window: oneOf(["five_hour", "weekly"]).optional(),
+      extraUsage: z.boolean().optional(),
+    }),
+    contextFull: z.boolean(),
+    reply: callback,
     headers: z.record(name, z.string()),
     refusal: z.boolean(),
     truncated: z.boolean(),
@@ -52,8 +63,7 @@ const file = strictObject({ formatVersion: z.literal(FORMAT_VERSION), steps });
 /** A script's steps. Throws with every problem in it. */
 export function loadScript(script: Script): readonly ScriptStep[] {
   if (typeof script !== "string") {
-    const problems = problemsWith(steps, script, ["script"]);
-    if (problems.length > 0) throw problemsError("invalid_options", problems);
+    refuse(problemsWith(steps, script, ["script"]));
     return script;
   }
   const content = obj(readJsonFile(script));
@@ -61,7 +71,6 @@ export function loadScript(script: Script): readonly ScriptStep[] {
   if (version > FORMAT_VERSION)
     throw invalidFile(script, ` has format version ${version}, and this reins reads ${FORMAT_VERSION}. Update reins.`);
   if (version !== FORMAT_VERSION) throw invalidFile(script, ' must hold { "formatVersion": 1, "steps": […] }.');
-  const problems = problemsWith(file, content).map((problem) => `${script}: ${problem}`);
-  if (problems.length > 0) throw problemsError("invalid_file", problems);
+  refuseFile(script, problemsWith(file, content));
   return content.steps as ScriptStep[];
 }

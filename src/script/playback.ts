@@ -1,4 +1,5 @@
-import { type ScriptStep, Track } from "./steps.ts";
+import type { ScriptStep } from "../core/script.ts";
+import { Track } from "./steps.ts";
 
 /** A script as the fake agent plays it, and what it has been told. Sessions that share one go on where the last stopped. */
 export class Playback {

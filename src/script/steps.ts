@@ -1,52 +1,5 @@
-/** Tool calls in words that suit every agent. Relative paths start at the session's directory. */
-export interface ScriptCalls {
-  shell?: string | undefined;
-  write?: { path: string; content: string } | undefined;
-  /** Replaces whole lines. Some agents insist on a `read` of the file first. */
-  edit?: { path: string; oldText: string; newText: string } | undefined;
-  read?: string | undefined;
-  /** Starts a subagent that plays its own steps. It is told apart by its prompt, which must be unique. */
-  subagent?: { prompt: string; steps: readonly ScriptStep[]; background?: boolean | undefined } | undefined;
-  question?: { question: string; options: readonly string[] } | undefined;
-  /** An in-process tool or a built-in one by its name, or an MCP tool as `mcp__<server>__<tool>`. */
-  tool?: { name: string; input?: Record<string, unknown> | undefined } | undefined;
-  /** What the call gives, in place of running. Only the fake agent takes this. */
-  result?: { output: string; isError?: boolean | undefined } | undefined;
-}
-
-/** One reply of the model. */
-export interface ScriptStep extends ScriptCalls {
-  thinking?: string | undefined;
-  text?: string | undefined;
-  /** More calls in the same reply. */
-  calls?: readonly ScriptCalls[] | undefined;
-  /** Input includes the cached tokens, and output the reasoning. Default: 100 in and 10 out. */
-  usage?:
-    | {
-        inputTokens?: number | undefined;
-        cachedInputTokens?: number | undefined;
-        outputTokens?: number | undefined;
-        reasoningTokens?: number | undefined;
-      }
-    | undefined;
-  /** Fails the request with this HTTP status. `retryAfterMs` says when a limit resets. */
-  error?: { status: number; message?: string | undefined; retryAfterMs?: number | undefined } | undefined;
-  /** Ends the reply as a refusal by the provider's safety check. */
-  refusal?: boolean | undefined;
-  /** Ends the reply as cut at the model's limit of output. */
-  truncated?: boolean | undefined;
-  /** More response headers, such as `retry-after`. */
-  headers?: Record<string, string> | undefined;
-  /** A pause before each piece of the stream. */
-  delayMs?: number | undefined;
-  /** Ends the stream after its text: `drop` cuts it, `hang` leaves it silent, and `crash` kills the fake agent. */
-  fault?: "drop" | "hang" | "crash" | undefined;
-  /** How many requests this step answers. Default: one, but all for an `error`, since agents retry. */
-  times?: number | "forever" | undefined;
-}
-
-/** Steps, or the path of a JSON file that holds `{ "formatVersion": 1, "steps": […] }`. */
-export type Script = readonly ScriptStep[] | string;
+import type { ModelRequest, ScriptLimit, ScriptStep } from "../core/script.ts";
+import { loadScript } from "./load.ts";
 
 /** One conversation's place in its steps. */
 export class Track {
@@ -59,13 +12,19 @@ export class Track {
   }
 
   /** Throws when none is left. */
-  next(): ScriptStep {
+  next(request: () => ModelRequest): ScriptStep {
     const step = this.#steps[this.#index];
     if (step === undefined) throw new Error(`The script has no step left: all ${this.#steps.length} were played.`);
-    const times = step.times ?? (step.error ? "forever" : 1);
+    const given = step.reply ? { ...step, ...loadScript([step.reply(request())])[0] } : step;
+    const times = given.times ?? (given.error || given.contextFull || isUsedUp(given.limit) ? "forever" : 1);
     if (times !== "forever" && ++this.#played >= times) [this.#index, this.#played] = [this.#index + 1, 0];
-    return step;
+    return given;
   }
+}
+
+/** Whether a limit fails the request. */
+export function isUsedUp(limit: ScriptLimit | undefined): boolean {
+  return limit !== undefined && (limit.used ?? 1) >= 1 && !limit.extraUsage;
 }
 
 /** The tokens that a step reports. */

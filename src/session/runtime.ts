@@ -1,204 +1,153 @@
-import type { Cassette } from "../cassettes/cassette.ts";
-import type { Connection } from "../driver/driver.ts";
-import { type ErrorCode, type ErrorDetails, ReinsError } from "../core/errors.ts";
-import type { AgentEvent } from "../core/events.ts";
-import type { DriverEvent, Host, LaunchRequest } from "../driver/host.ts";
-import { compact } from "../support/json.ts";
-import type { Link } from "../core/link.ts";
-import type { ToolReply } from "../core/tools.ts";
-import { deferred, settlesWithin } from "../support/waiting.ts";
-import type { SessionFacts } from "../hooks/hook.ts";
-import { Tail } from "../process/tail.ts";
-import { toolError } from "../tools/toolbox.ts";
-import { MAX_FRAME_BYTES } from "../wire/framing.ts";
-import { Backpressure } from "./events/backpressure.ts";
-import { CallLedger } from "./call-ledger.ts";
-import { Caller } from "./calls/caller.ts";
-import { EventStream } from "./event-stream.ts";
-import { Gatekeeper } from "./gatekeeper.ts";
+import { type ErrorCode, ReinsError } from "../core/errors.ts";
+import type { TurnResult } from "../core/types.ts";
+import type { Connection, Link } from "../driver/contract.ts";
+import { preloadAdvice } from "../process/node-programs.ts";
+import { messageOf } from "../support/errors.ts";
+import { onAbort } from "../support/waiting.ts";
+import type { Spending } from "./budget/spending.ts";
+import { Answers } from "./calls/answers.ts";
+import { CallLedger } from "./calls/call-ledger.ts";
+import type { Confinement } from "./calls/confinement.ts";
 import { HookRunner } from "./calls/hook-runner.ts";
-import { Launcher } from "./launcher.ts";
-import type { LoadedHooks } from "./load-hooks.ts";
+import type { Backpressure } from "./events/backpressure.ts";
+import type { EventStream } from "./events/event-stream.ts";
+import type { Secrets } from "./events/secrets.ts";
+import { liveLink } from "./launcher.ts";
+import type { Lifecycle } from "./lifecycle.ts";
+import type { Parts } from "./parts.ts";
 import type { Plan } from "./plan/plan.ts";
-import { Secrets } from "./secrets.ts";
-import { Spending } from "./budget/spending.ts";
-import { userRequests } from "./calls/user-requests.ts";
+import type { Prepared } from "./plan/prepare.ts";
 
-const TOO_LONG = `The agent wrote a frame of more than ${MAX_FRAME_BYTES / 2 ** 20} MB, which was skipped.`;
 const QUOTED_LINES = 12;
-/** How long an agent that is out of budget is kept waiting for its answer, so that the interrupt reaches it first. */
-const HOLD_MS = 1000;
 
-/** The parts that one session is made of, wired together, and the Host that its driver sees. */
+/** One agent of a session, with the parts that last as long as its process. The session's own are repeated for convenience. */
 export class Runtime {
-  readonly plan: Plan;
+  readonly life: Lifecycle;
   readonly secrets: Secrets;
   readonly events: EventStream;
-  readonly ledger: CallLedger;
-  readonly caller = new Caller();
-  readonly backpressure: Backpressure;
-  readonly hooks: HookRunner;
   readonly spending: Spending;
-  readonly link: Link;
-  readonly host: Host;
-  /** Resolved by a turn that the budget has stopped, once the agent has taken the interrupt. */
-  readonly halted = deferred();
-  /** Set once the driver has opened it. */
-  connection: Connection | undefined;
-  /** The turns that run, or wait to. */
-  openTurns = 0;
-  /** Set by the running turn, for a denial that asks to end it. */
-  interruptTurn: (() => void) | undefined;
-  /** Set by the session, for a driver that can no longer reach its agent. */
-  onLost: ((error: ReinsError) => void) | undefined;
-  /** The end of the agent's output that was not a frame. */
-  readonly #noise = new Tail();
-  readonly #ended = new AbortController();
+  readonly backpressure: Backpressure;
 
-  constructor(plan: Plan, hooks: LoadedHooks, cassette: Cassette | undefined) {
+  readonly answers = new Answers();
+  readonly plan: Plan;
+  readonly ledger: CallLedger;
+  readonly hooks: HookRunner;
+  readonly link: Link;
+  readonly #parts: Parts;
+  readonly #ended = new AbortController();
+  /** Fires when this agent can no longer be reached. */
+  readonly signal: AbortSignal = this.#ended.signal;
+  isStarting = true;
+  confinement: Confinement | undefined;
+  /** Gives up the claim on the session's id. */
+  unclaim: (() => void) | undefined;
+  /** Reports the start of an agent that has yet to take over. */
+  announce: (() => void) | undefined;
+  #connection: Connection | undefined;
+  #stopped: Promise<void> | undefined;
+
+  constructor(parts: Parts, { plan, hooks, cassette }: Prepared) {
+    const { life, events, secrets } = parts;
+    const { driver, driverOptions } = plan;
+    this.#parts = parts;
+    this.life = life;
+    this.secrets = secrets;
+    this.events = events;
+    this.spending = parts.spending;
+    this.backpressure = parts.backpressure;
     this.plan = plan;
-    this.secrets = new Secrets(plan.driverOptions.env);
-    this.secrets.addServers(plan.driverOptions.mcpServers);
-    this.events = new EventStream(plan.options, this.secrets);
-    this.backpressure = new Backpressure((paused) => this.link.setPaused(paused));
-    const publish = (event: AgentEvent): void => this.events.publish(event);
-    const drained = (): Promise<void> => this.backpressure.drained();
-    const onTooLong = (): void => publish({ type: "warning", message: TOO_LONG });
-    const live = new Launcher(plan, { signal: this.#ended.signal, drained, onTooLong });
-    const link =
+    this.hooks = new HookRunner(hooks, plan, life, events);
+    this.ledger = new CallLedger(plan, parts, this.hooks, (...result) => this.confinement?.after(...result));
+    const live = liveLink(plan, {
+      signal: this.signal,
+      drained: () => parts.backpressure.drained(),
+      onTooLong: () => events.skippedFrame(),
+    });
+    this.link =
       cassette?.(live, {
-        secrets: () => this.secrets.values,
-        waitsForAgent: () => this.openTurns > 0 && !this.caller.busy && !this.hooks.busy,
-        fail: (error) => this.onLost?.(error),
+        secrets: () => secrets.values,
+        waitsForAgent: () => (this.isStarting || life.lastTurn !== undefined) && !life.caller.busy && !this.hooks.busy,
+        warn: (message) => events.warn(message),
+        fail: (error) => void life.abandon(error),
       }) ?? live;
-    this.link = link;
-    const { options, places, policy } = plan;
-    const interruptTurn = (): void => this.interruptTurn?.();
-    const facts = (): SessionFacts => {
-      const { info, transcriptPath } = this.connection ?? {};
-      return {
-        sessionId: info?.sessionId ?? "",
-        agent: options.agent,
-        cwd: places.cwd,
-        mode: policy.mode,
-        transcriptPath,
-      };
-    };
-    this.hooks = new HookRunner(hooks, {
-      caller: this.caller,
-      timeoutMs: options.timeouts?.hookMs,
-      facts,
-      publish,
-      interruptTurn,
+    parts.running.add(this);
+    onAbort(life.signal, () => this.#ended.abort(life.signal.reason));
+
+    void this.link.ended.then((how) => {
+      if (!this.isStarting) return this.lose(`${driver.displayName} ${how}.`);
+      const explained = driver.explainExit?.(this.#lastOutput, driverOptions);
+      void this.fail(explained ?? this.failure("start_failed", `${driver.displayName} ${how} while starting.`));
     });
-    this.spending = new Spending(plan, publish);
-    this.ledger = new CallLedger(plan, publish, this.hooks);
-    const gatekeeper = new Gatekeeper({
-      plan,
-      ledger: this.ledger,
-      caller: this.caller,
-      hooks: this.hooks,
-      publish,
-      interruptTurn,
-      link,
-      isAffordable: () => this.#holdUnless(this.spending.mayCallTool()),
-    });
-    this.host = {
-      signal: this.#ended.signal,
-      policy: plan.policy,
-      launch: (request) => link.launch(request, { onText: (text) => this.#read(text, request), onTooLong }),
-      launchInTerminal: (request) => link.launchInTerminal(request),
-      receive: (text, onFrame) => void this.events.receive(text, onFrame),
-      drained,
-      serve: async (handler) => {
-        const endpoint = await link.serve(handler);
-        this.secrets.add(endpoint.token);
-        return endpoint;
-      },
-      http: (request) => link.http(request),
-      observe: (name, read) => link.observe(name, read),
-      privateFile: (name, content) => link.privateFile(name, content),
-      lose: (message) => this.onLost?.(this.failure("agent_crashed", message)),
-      hide: (secret) => this.secrets.add(secret),
-      emit: (event) => this.#emit(event),
-      gate: (call, context) => gatekeeper.gate(call, context),
-      approve: (call, context) => gatekeeper.approve(call, context),
-      callTool: (name, input, signal) => this.#callTool(name, input, signal),
-      mayCallModel: () => this.#holdUnless(this.spending.mayGoOn()),
-      ...userRequests(plan.options, this.caller, publish),
-    };
   }
 
-  /** The end of what the agent printed that was not a frame. */
-  get lastOutput(): string {
-    return this.secrets.mask([this.#noise.toString(), this.link.stderr].filter(Boolean).join("\n"));
+  get isAtWork(): boolean {
+    return this.#parts.agent === this;
+  }
+
+  get connection(): Connection {
+    if (this.#connection === undefined) throw new Error("The agent has not started.");
+    return this.#connection;
+  }
+
+  set connection(connection: Connection) {
+    this.#connection = connection;
+  }
+
+  /** Gives the agent up. If it is the one at work, that ends the session. */
+  fail(cause: ReinsError): Promise<unknown> {
+    return this.isAtWork ? this.life.abandon(cause) : this.stop(cause);
+  }
+
+  /** The same for an agent that has died, or can no longer be reached. */
+  lose(message: string): void {
+    void this.fail(this.failure(this.isStarting ? "start_failed" : "agent_crashed", message));
+  }
+
+  /** Stops the processes, removes the private files and endpoints, and runs the last hooks. */
+  stop(cause: ReinsError): Promise<void> {
+    this.#ended.abort(cause);
+    this.#stopped ??= this.#release(cause);
+    return this.#stopped;
   }
 
   /** An error for an agent that died or fell silent, which quotes its last words. */
   failure(code: ErrorCode, message: string): ReinsError {
-    const quoted = this.lastOutput.split("\n").slice(-QUOTED_LINES).join("\n").slice(-2000);
-    return this.complete(new ReinsError(code, quoted === "" ? message : `${message} Its last output:\n${quoted}`));
+    // The frames of a stack would crowd out the line that says what went wrong.
+    const lines = this.#lastOutput.split("\n").filter((line) => !/^\s+at .*(:\d+:\d+|<anonymous>)/.test(line));
+    const quoted = lines.slice(-QUOTED_LINES).join("\n").slice(-2000);
+    const said = `${message}${preloadAdvice(this.plan.driverOptions, this.#lastOutput)}`;
+    return this.complete(new ReinsError(code, quoted === "" ? said : `${said} Its last output:\n${quoted}`));
   }
 
   /** The error as the caller gets it: with the end of stderr, and without secrets. */
-  complete(error: ReinsError, details: ErrorDetails = {}): ReinsError {
+  complete(error: ReinsError, details: { result?: TurnResult } = {}): ReinsError {
     const { code, retryable, retryAt, cause } = error;
     const stderr = this.secrets.mask(this.link.stderr) || undefined;
     // A driver's own error can quote a frame, so it is kept only when it is clean.
     const leaks = cause instanceof Error && this.secrets.occurIn(cause.message + JSON.stringify({ ...cause }));
-    const facts = { retryable, retryAt, stderr, cause: leaks ? undefined : cause, ...details };
-    return new ReinsError(code, this.secrets.mask(error.message), facts);
+    const { message, parts, problems } = this.secrets.maskOwn({
+      ...error,
+      message: error.message,
+      cause: undefined,
+      result: undefined,
+    });
+    const facts = { problems, retryable, retryAt, stderr, cause: leaks ? undefined : cause, ...details };
+    return new ReinsError(code, { message, parts }, facts);
   }
 
-  /** Fails everything that still waits for the agent. */
-  abort(reason: ReinsError): void {
-    this.caller.refuseAll();
-    this.#ended.abort(reason);
+  /** The end of what the agent printed that was not a frame. */
+  get #lastOutput(): string {
+    return this.secrets.mask([this.events.noise.toString(), this.link.stderr].filter(Boolean).join("\n"));
   }
 
-  /** Stops the processes, and removes the private files and endpoints. */
-  async release(): Promise<void> {
-    await this.backpressure.liftFor(this.link.stop());
-  }
-
-  #read(text: string, request: LaunchRequest): void {
-    if (this.events.receive(text, request.onFrame, request.isPrivate)) return;
-    this.#noise.add(`${text}\n`);
-    request.onText?.(text);
-  }
-
-  /** An agent that is answered at once would begin one more model call before the interrupt arrives. */
-  async #holdUnless(affordable: boolean): Promise<boolean> {
-    if (!affordable) await settlesWithin(this.halted.promise, HOLD_MS);
-    return affordable;
-  }
-
-  async #callTool(name: string, input: unknown, withdrawn: AbortSignal | undefined): Promise<ToolReply> {
-    const { toolbox, policy } = this.plan;
-    // A resumed session may remember a tool that this one does not offer.
-    if (policy.deniesAll(name)) return toolError(`The policy denies ${name}.`);
-    const reply = await this.caller.ask((signal) => toolbox.run(name, input, signal), { signal: withdrawn });
-    return reply.outcome === "answered" ? reply.value : toolError(`The tool failed: ${reply.reason}`);
-  }
-
-  #emit(event: DriverEvent): void {
-    switch (event.type) {
-      case "tool_call":
-        return void this.ledger.open(event);
-      case "tool_result":
-        return this.ledger.close(event);
-      case "tool_refused":
-        return this.ledger.refusedByAgent(event.callId, event.reason);
-      case "usage":
-        return this.spending.add(event);
-      case "session_started":
-        this.events.publish(compact({ ...event, agent: this.plan.options.agent }));
-        for (const { name } of event.mcpServers.filter(({ status }) => status === "failed")) {
-          this.events.publish({ type: "warning", message: `The MCP server "${name}" failed to start.` });
-        }
-        return;
-      default:
-        return this.events.publish(event);
-    }
+  async #release({ code }: ReinsError): Promise<void> {
+    await this.backpressure.liftFor(this.link.stop()).catch((error: unknown) => {
+      if (error instanceof ReinsError && error.code === "invalid_file") this.#parts.unsaved = error;
+      this.events.warn(messageOf(error));
+    });
+    await this.confinement?.close().catch((error: unknown) => this.events.warn(messageOf(error)));
+    this.unclaim?.();
+    await this.hooks.release(code);
+    this.#parts.running.delete(this);
   }
 }

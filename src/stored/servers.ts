@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import * as z from "zod";
-import { problemsError, ReinsError } from "../core/errors.ts";
-import { compact, isObject, type JsonObject, obj } from "../support/json.ts";
-import type { McpServer } from "../core/mcp.ts";
-import { problemsWith } from "../support/schema.ts";
-import type { StoredPlace, StoredServer, StoredSettings } from "../driver/stored.ts";
+import type { McpServer } from "../core/types.ts";
+import type { StoredPlace, StoredServer, StoredSettings } from "../driver/contract.ts";
 import { readEntries, writeEntry } from "../files/entries.ts";
+import { compact, isObject, type JsonObject, obj } from "../support/json.ts";
+import { invalidOptions, refuse } from "../support/problems.ts";
+import { problemsWith } from "../support/schema.ts";
 import { completeServer, serverProblems } from "../tools/mcp-servers.ts";
 
 const HIDDEN = "[hidden]";
@@ -103,7 +103,7 @@ export class ServerStore {
   }
 
   #holders(name: string): string[] {
-    if (typeof name !== "string") throw new ReinsError("invalid_options", "The server's name must be a string.");
+    if (typeof name !== "string") throw invalidOptions("The server's name must be a string.");
     return this.#writable.filter((path) => Object.hasOwn(this.#entries(path), name));
   }
 }
@@ -119,7 +119,7 @@ function checked(name: string, given: McpServer & { bearerTokenEnvVar?: string |
     (fields.url === undefined || Object.keys(obj(fields.headers)).some((key) => /^authorization$/i.test(key)))
   )
     problems.push('"bearerTokenEnvVar" needs a "url", and takes the place of an Authorization header.');
-  if (problems.length > 0) throw problemsError("invalid_options", problems);
+  refuse(problems);
   const server = completeServer(given);
   return server.type === "http" ? { ...server, bearerTokenEnvVar: given.bearerTokenEnvVar } : server;
 }

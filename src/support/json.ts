@@ -47,6 +47,11 @@ export function textOf(content: unknown): string {
   return str(content) ?? blocks.join("\n");
 }
 
+/** JSON for an agent. Half of a surrogate pair becomes U+FFFD, since some agents drop a frame that holds one. */
+export function toJson(value: unknown): string {
+  return JSON.stringify(value, (_, field) => (typeof field === "string" ? field.toWellFormed() : field));
+}
+
 /** The object that `text` holds, if it holds one. */
 export function parseObject(text: string): JsonObject | undefined {
   try {

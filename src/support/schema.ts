@@ -1,5 +1,9 @@
 import * as z from "zod";
+import type { Problem } from "../core/types.ts";
+import { named, say, textIn } from "./problems.ts";
 import { didYouMean } from "./suggest.ts";
+
+const MOST_KEYS = 20;
 
 /** An object that refuses unknown keys, and names the key that was probably meant. `meant` knows those that are no slips. */
 export function strictObject<Shape extends z.ZodRawShape>(
@@ -9,8 +13,11 @@ export function strictObject<Shape extends z.ZodRawShape>(
   const hint = (key: string): string =>
     Object.hasOwn(meant, key) ? ` Did you mean ${meant[key]}?` : didYouMean(key, Object.keys(shape));
   const describe = (key: string): string => `"${key}" is not a known key.${hint(key)}`;
+  const describeAll = (keys: string[]): string =>
+    keys.slice(0, MOST_KEYS).map(describe).join(" ") +
+    (keys.length > MOST_KEYS ? ` Nor are ${keys.length - MOST_KEYS} more.` : "");
   return z.strictObject(shape, {
-    error: (issue) => (issue.code === "unrecognized_keys" ? issue.keys.map(describe).join(" ") : undefined),
+    error: (issue) => (issue.code === "unrecognized_keys" ? describeAll(issue.keys) : undefined),
   });
 }
 
@@ -32,12 +39,15 @@ export const name: z.ZodString = plainText.min(1, "cannot be empty.");
 
 export const callback: z.ZodType = z.custom((value) => typeof value === "function", "must be a function.");
 
-/** Every way in which `value` breaks the schema, each as a sentence that begins with the key. */
-export function problemsWith(schema: z.ZodType, value: unknown, at: readonly (string | number)[] = []): string[] {
-  return (schema.safeParse(value).error?.issues ?? []).map((issue) => {
-    const key = z.core.toDotPath([...at, ...issue.path]);
-    return key === ""
-      ? issue.message
-      : `${key}: ${issue.message.replace(/^Invalid input: /, "").replace(/^expected \w+, received undefined$/, "is required.")}`;
+/** Every way in which options break their schema, each as a sentence that begins with the key. */
+export function optionProblems(schema: z.ZodType, value: unknown, at: readonly (string | number)[] = []): Problem[] {
+  return (schema.safeParse(value).error?.issues ?? []).map(({ path, message }) => {
+    const key = z.core.toDotPath([...at, ...path]);
+    const plain = message.replace(/^Invalid input: /, "").replace(/^expected \w+, received undefined$/, "is required.");
+    return key === "" ? { message } : say`${named(key, key)}: ${plain}`;
   });
 }
+
+/** The same for a value whose keys are no options, such as a file's content. */
+export const problemsWith = (...given: Parameters<typeof optionProblems>): string[] =>
+  optionProblems(...given).map(textIn);

@@ -1,5 +1,3 @@
-import { setMaxListeners } from "node:events";
-
 export interface Deferred<Value> {
   readonly promise: Promise<Value>;
   resolve(value: Value): void;
@@ -28,13 +26,27 @@ export function after(ms: number | undefined, callback: () => void): () => void 
   return () => clearTimeout(timer);
 }
 
+// A caller may share one signal among many sessions, and Node prints a warning past ten listeners. So each has one.
+const listeners = new WeakMap<AbortSignal, { callbacks: Set<() => void>; handleEvent(): void }>();
+
 /** Calls back when the signal fires, or now if it has. Returns a function that cancels. */
 export function onAbort(signal: AbortSignal | undefined, callback: () => void): () => void {
-  // A caller may share one signal among many sessions, and Node prints a warning past ten listeners.
-  if (signal !== undefined) setMaxListeners(0, signal);
   if (signal?.aborted) callback();
-  else signal?.addEventListener("abort", callback, { once: true });
-  return () => signal?.removeEventListener("abort", callback);
+  if (signal === undefined || signal.aborted) return () => {};
+  const listener = listeners.get(signal) ?? {
+    callbacks: new Set<() => void>(),
+    handleEvent() {
+      for (const one of listener.callbacks) one();
+    },
+  };
+  const own = (): void => callback();
+  listeners.set(signal, listener);
+  listener.callbacks.add(own);
+  signal.addEventListener("abort", listener, { once: true });
+  return () => {
+    listener.callbacks.delete(own);
+    if (listener.callbacks.size === 0) signal.removeEventListener("abort", listener);
+  };
 }
 
 /** Settles like `promise`, or rejects with the signal's reason if that fires first. */
@@ -60,4 +72,38 @@ export function settlesWithin(promise: Promise<unknown>, ms: number): Promise<bo
 /** A duration as it reads in a message. */
 export function inSeconds(ms: number): string {
   return `${Number((ms / 1000).toFixed(3))} s`;
+}
+
+/** Wakes whoever waits for the next change. */
+export class Pulse {
+  #next: Deferred<void> | undefined;
+
+  get next(): Promise<void> {
+    this.#next ??= deferred();
+    return this.#next.promise;
+  }
+
+  fire(): void {
+    this.#next?.resolve();
+    this.#next = undefined;
+  }
+}
+
+/** Something that is under way or not, and whose end can be awaited. */
+export class Latch {
+  readonly #ended = new Pulse();
+  #isSet = false;
+
+  get isSet(): boolean {
+    return this.#isSet;
+  }
+
+  set(isSet: boolean): void {
+    this.#isSet = isSet;
+    if (!isSet) this.#ended.fire();
+  }
+
+  async cleared(): Promise<void> {
+    if (this.#isSet) await this.#ended.next;
+  }
 }

@@ -1,13 +1,19 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { ApplicationFailure, Context } from "@temporalio/activity";
 import { safeName } from "../batch/input/fields.ts";
-import { type Outcome, runJob, stopsBatch } from "../batch/job.ts";
+import { runJob } from "../batch/job/job.ts";
+import { Limits } from "../batch/job/limits.ts";
 import { retryDelayMs } from "../batch/job/retries.ts";
+import { type Outcome, stopsBatch } from "../batch/job/task.ts";
+import { filesAt } from "../batch/state/places.ts";
 import type { CommonOptions, SessionOptions } from "../index.ts";
 import { type Activities, type JobInput, type JobOutput, type Pulse, SIGNALS } from "./protocol.ts";
 
-const HEARTBEAT_MS = 1000;
+/** Temporal Cloud bills each heartbeat, but a cancellation arrives only in the reply to one. */
+const HEARTBEAT_MS = 10_000;
+/** The client shows a job as running from its first heartbeat. */
+const FIRST_HEARTBEAT_MS = 1000;
 /** An outcome enters the history, and a page holds 200. */
 const MOST_OUTCOME_BYTES = 48_000;
 /** A job tells the workflow each time it has spent this much of the cap, so a whole batch sends about 100 signals. */
@@ -44,17 +50,25 @@ export function shrink(outcome: Outcome): Outcome {
   return cut;
 }
 
+/** Calls `beat` soon, and then at long intervals. Returns a function that stops it. */
+export function keepBeating(beat: () => void): () => void {
+  const timers = [setTimeout(beat, FIRST_HEARTBEAT_MS), setInterval(beat, HEARTBEAT_MS)];
+  return () => timers.forEach(clearTimeout);
+}
+
 export function activitiesFor(worker: WorkerContext): Activities {
   /** The attempts that run here, by folder. Temporal may begin the next while one that it has given up on still stops. */
   const running = new Map<string, Promise<unknown>>();
+  const limits = new Limits();
   return {
     async runReinsJob(input) {
       const context = Context.current();
-      const pulse: Pulse = { costUsd: 0, sessionId: input.job.sessionId, ...context.info.heartbeatDetails };
-      const timer = setInterval(() => context.heartbeat(pulse), HEARTBEAT_MS);
+      const { sessionId, place, branch } = input.job;
+      const pulse: Pulse = { costUsd: 0, sessionId, place, branch, ...context.info.heartbeatDetails };
+      const stopBeating = keepBeating(() => context.heartbeat(pulse));
       const folder = join(worker.folder, safeName(input.batch), safeName(input.job.id));
       const attempting = Promise.resolve(running.get(folder)).then(() =>
-        attempt(input, folder, pulse, context, worker),
+        attempt(input, folder, pulse, context, { ...worker, limits }),
       );
       const settled = attempting.catch(() => {});
       running.set(folder, settled);
@@ -64,7 +78,7 @@ export function activitiesFor(worker: WorkerContext): Activities {
         context.heartbeat(pulse);
         throw error;
       } finally {
-        clearInterval(timer);
+        stopBeating();
         if (running.get(folder) === settled) running.delete(folder);
       }
     },
@@ -76,7 +90,7 @@ async function attempt(
   folder: string,
   pulse: Pulse,
   context: Context,
-  worker: WorkerContext,
+  { limits, ...worker }: WorkerContext & { limits: Limits },
 ): Promise<JobOutput> {
   const { info } = context;
   const left = leftUsd === undefined ? undefined : leftUsd - pulse.costUsd;
@@ -91,6 +105,8 @@ async function attempt(
       .signal(SIGNALS.spent, job.id, toldUsd)
       .catch(() => {});
   };
+  const files = filesAt(folder);
+  const hasBegun = Boolean(statSync(files.eventsFile, { throwIfNoEntry: false })?.size);
   if (job.repo === undefined) mkdirSync(folder, { recursive: true });
   worker.onJob(job.id, undefined);
   const outcome = await runJob(
@@ -101,11 +117,19 @@ async function attempt(
     },
     {
       folder,
-      branch: `reins/${safeName(batch)}/${safeName(job.id)}`,
+      files,
+      wanted: {
+        branch: pulse.branch ?? `reins/${batch}/${safeName(job.id)}`,
+        isOwn: pulse.branch !== undefined,
+      },
+      hasBegun,
+      onBranch: (branch) => context.heartbeat(Object.assign(pulse, { branch })),
       sessionId: pulse.sessionId,
+      place: pulse.place,
+      limits,
       leftUsd: left,
       signal: context.cancellationSignal,
-      onSession: (sessionId) => context.heartbeat(Object.assign(pulse, { sessionId })),
+      onSession: ({ sessionId, place, agent }) => context.heartbeat(Object.assign(pulse, { sessionId, place, agent })),
       onCost(costUsd) {
         pulse.costUsd += costUsd;
         tell();

@@ -1,10 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { Client, Connection, WorkflowNotFoundError } from "@temporalio/client";
+import type { ReadJob } from "../batch/input/read-job.ts";
 import { USUAL_CONCURRENCY } from "../batch/local.ts";
-import type { ReadJob } from "../batch/plan.ts";
 import type { Run } from "../batch/run.ts";
 import { ReinsError } from "../core/errors.ts";
+import { invalidOptions } from "../support/problems.ts";
 import { after, onAbort } from "../support/waiting.ts";
 import { type Settings, unreachable } from "./connection.ts";
 import { Follower } from "./follower.ts";
@@ -40,15 +41,19 @@ export async function runRemotely(run: Run, settings: Settings): Promise<void> {
     await client.withAbortSignal(giveUp.signal, async () => {
       const earlier = ledger.remote as Chain | undefined;
       if (earlier && earlier.namespace !== namespace)
-        throw new ReinsError(
-          "invalid_options",
-          `The batch is still at work in the namespace ${earlier.namespace}. Give that one.`,
-        );
+        throw invalidOptions(`The batch is still at work in the namespace ${earlier.namespace}. Give that one.`);
       if (earlier) await finish(client, run, earlier, giveUp);
       const jobs = run.unfinished;
-      if (jobs.length === 0 || plan.options.signal?.aborted || ledger.stoppedBy || run.stopAtCap()) return;
+      if (
+        jobs.length === 0 ||
+        (earlier && plan.options.limit) ||
+        plan.options.signal?.aborted ||
+        ledger.stoppedBy ||
+        run.stopAtCap()
+      )
+        return;
       await finish(client, run, await submit(client, run, jobs, settings), giveUp);
-      if (ledger.totals.completed + ledger.totals.failed < ledger.totals.total) run.stopAtCap();
+      if (jobs.some(({ id }) => /^(pending|interrupted)$/.test(ledger.job(id).status))) run.stopAtCap();
     });
   } catch (error) {
     if (!giveUp.signal.aborted) throw error instanceof ReinsError ? error : unreachable(settings, error);
@@ -69,12 +74,20 @@ async function submit(
 ): Promise<Chain> {
   const { plan, ledger } = run;
   const tasks = jobs.map((job) => {
-    const { status, sessionId, fingerprint } = ledger.job(job.id);
+    const { status, sessionId, place, fingerprint } = ledger.job(job.id);
     const resumes = status === "interrupted" && fingerprint === plan.fingerprintOf(job);
     // Paths of this machine mean nothing there.
-    const task = plan.taskOf(job);
+    const task = run.taskOf(job);
+    const { branch, isOwn } = run.branchOf(job.id);
     const options = { ...task.options, cwd: undefined };
-    return { ...task, options, cwd: job.repo && job.cwd, worktree: false, sessionId: resumes ? sessionId : undefined };
+    return {
+      ...task,
+      options,
+      cwd: job.repo && job.cwd,
+      worktree: false,
+      ...(isOwn && { branch }),
+      ...(resumes && { sessionId, place }),
+    };
   });
   const pages = [...inPages(tasks)];
   const id = `reins/${ledger.name}/${randomBytes(4).toString("hex")}`;

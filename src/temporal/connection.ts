@@ -1,15 +1,8 @@
 import type { ClientConnectConfig } from "@temporalio/envconfig";
-import { messageOf, ReinsError } from "../core/errors.ts";
-
-/** Where Temporal is. TLS and the API key come from its own `TEMPORAL_*` variables and `temporal.toml`. */
-export interface TemporalTarget {
-  /** `host:port`. */
-  address: string;
-  /** Default: `TEMPORAL_NAMESPACE`, or `default`. */
-  namespace?: string | undefined;
-  /** Default: `reins`. */
-  taskQueue?: string | undefined;
-}
+import type { TemporalTarget } from "../core/entries/temporal.ts";
+import { ReinsError } from "../core/errors.ts";
+import { messageOf } from "../support/errors.ts";
+import { invalidOptions } from "../support/problems.ts";
 
 export interface Settings {
   connection: ClientConnectConfig["connectionOptions"];
@@ -33,7 +26,7 @@ export function optional<Module>(loading: Promise<Module>): Promise<Module> {
 export async function settingsFor(target: TemporalTarget): Promise<Settings> {
   const { address, namespace, taskQueue = "reins" } = target ?? {};
   if (typeof address !== "string" || !/^[^/\s]+$/.test(address))
-    throw new ReinsError("invalid_options", "The address of Temporal must be host:port, such as localhost:7233.");
+    throw invalidOptions("The address of Temporal must be host:port, such as localhost:7233.");
   const usual = (await optional(import("@temporalio/envconfig"))).loadClientConnectConfig();
   return {
     connection: { ...usual.connectionOptions, address },

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { type Client, defaultPayloadConverter } from "@temporalio/client";
-import type { ReadJob } from "../batch/plan.ts";
+import type { ReadJob } from "../batch/input/read-job.ts";
 import type { Run } from "../batch/run.ts";
 import type { JobInput, JobOutput, Pulse } from "./protocol.ts";
 
@@ -99,12 +99,13 @@ export class Follower {
       });
   }
 
-  #notePulse(job: ReadJob, { costUsd, sessionId }: Pulse): void {
+  #notePulse(job: ReadJob, { costUsd, sessionId, place, agent, branch }: Pulse): void {
     const [run, { id }] = [this.#run, job];
     const at = this.#startedAt.get(job);
     if (run.ledger.job(id).status !== "running") run.started(job, at);
+    if (branch !== undefined && branch !== run.ledger.job(id).branch) run.note({ type: "branch", job: id, branch }, at);
     if (sessionId !== undefined && sessionId !== run.ledger.job(id).sessionId)
-      run.note({ type: "session", job: id, sessionId }, at);
+      run.note({ type: "session", job: id, sessionId, place, agent }, at);
     const moreUsd = costUsd - (run.ledger.remoteCosts.get(id) ?? 0);
     if (moreUsd > 1e-10) run.note({ type: "cost", job: id, costUsd: moreUsd }, at);
   }

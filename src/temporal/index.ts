@@ -3,30 +3,36 @@
  *
  * @packageDocumentation
  */
-import type { Batch, BatchOptions, Jobs, PlannedJob } from "../batch/api.ts";
-import { BatchPlan } from "../batch/plan.ts";
+
+import { BatchPlan } from "../batch/input/plan.ts";
 import { plannedJobs, Run } from "../batch/run.ts";
-import { optional, settingsFor, type TemporalTarget } from "./connection.ts";
+import type { Batch, Jobs, PlannedJob, RetryOptions } from "../core/entries/batch.ts";
+import type { TemporalBatchOptions, TemporalTarget } from "../core/entries/temporal.ts";
+import { optional, settingsFor } from "./connection.ts";
 import { checkForTemporal } from "./pages.ts";
 
-export type { TemporalTarget } from "./connection.ts";
-export { runWorker, type WorkerOptions } from "./worker.ts";
+export type { TemporalBatchOptions, TemporalTarget, WorkerOptions } from "../core/entries/temporal.ts";
+export { runWorker } from "./worker.ts";
 
-/** A batch's options, without those that belong to a worker. `concurrency` counts the jobs on all workers together. */
-export interface TemporalBatchOptions extends BatchOptions {
-  temporal: TemporalTarget;
+async function prepare(plan: BatchPlan): Promise<(run: Run) => Promise<void>> {
+  await checkForTemporal(plan);
+  const settings = await settingsFor(plan.temporal as TemporalTarget);
+  const { runRemotely } = await optional(import("./client.ts"));
+  return (run) => runRemotely(run, settings);
 }
 
 /**
- * Like `runBatch` of `reins/batch`, but workers run the jobs. They go on if this process dies, and the same call then
- * follows them again. The signal cancels them.
+ * Like `runBatch` of `reins/batch`, but Temporal workers run the jobs. The jobs continue if this process dies, and the
+ * same call reattaches to them. `signal` cancels the jobs.
  */
 export async function runBatch(jobs: Jobs, { temporal, ...options }: TemporalBatchOptions): Promise<Batch> {
-  const plan = new BatchPlan(jobs, options);
-  await checkForTemporal(plan);
-  const settings = await settingsFor(temporal);
-  const { runRemotely } = await optional(import("./client.ts"));
-  return Run.around(plan, (run) => runRemotely(run, settings));
+  const plan = new BatchPlan(jobs, options, { temporal });
+  return Run.around(plan, await prepare(plan));
+}
+
+/** Like `retryBatch` of `reins/batch`, for a batch that ran on Temporal. The journal names the server. */
+export async function retryBatch(options: RetryOptions = {}): Promise<Batch> {
+  return (await import("../batch/after/retry.ts")).retry(options, { isTemporal: true, prepare });
 }
 
 /** Checks the jobs as {@link runBatch} does, and says what it would do with each. It reaches no server. */

@@ -1,11 +1,11 @@
-import type { BatchPlan } from "../batch/plan.ts";
-import { CREDENTIAL } from "../cassettes/privacy/shapes.ts";
-import { ReinsError } from "../core/errors.ts";
-import { compact } from "../support/json.ts";
+import { loadDriver } from "../api/registry.ts";
+import type { BatchPlan } from "../batch/input/plan.ts";
 import { Policy } from "../policy/policy.ts";
 import { credentialsIn } from "../process/environment.ts";
-import { loadDriver } from "../registry.ts";
-import { refuse, sessionProblems } from "../session/plan/check-options.ts";
+import { sessionProblems } from "../session/plan/check-options.ts";
+import { compact, obj } from "../support/json.ts";
+import { refuse, unsupported } from "../support/problems.ts";
+import { CREDENTIAL } from "../support/secret-shapes.ts";
 import type { Page } from "./protocol.ts";
 
 // Temporal takes a payload of 2 MB, and a history of 51,200 events or 50 MB. It warns from about a fifth of each.
@@ -14,7 +14,7 @@ const MOST_BYTES_A_PAGE = 400_000;
 
 /** The options that mean the same on any machine, and hold no code. */
 const TRAVELLING =
-  /^(agent|model|effort|thinking|systemPrompt|appendSystemPrompt|permissions|trustProject|output|budget|prices|timeouts|native)$/;
+  /^(agent|addDirs|model|effort|thinking|plans|systemPrompt|appendSystemPrompt|permissions|sandbox|snapshots|trustProject|output|budget|prices|timeouts|native|history|fallback|waitForLimitMs)$/;
 
 /** Throws unless every job can go to a worker, with no credential in it. */
 export async function checkForTemporal(plan: BatchPlan): Promise<void> {
@@ -29,13 +29,22 @@ export async function checkForTemporal(plan: BatchPlan): Promise<void> {
     const stay = Object.entries(compact(options)).filter(
       ([key, value]) => !TRAVELLING.test(key) && key !== "cwd" && JSON.stringify(value) !== "[]",
     );
+    const own = (options.fallback ?? []).flatMap((entry) => Object.entries(compact(obj(entry))));
+    const kept = own.flatMap(([key]) => (TRAVELLING.test(key) ? [] : key));
+    if (kept.length > 0)
+      throw unsupported(`On Temporal, a fallback cannot carry "${kept[0]}", since that belongs to one machine.`);
+    if (typeof options.history === "string")
+      throw unsupported('On Temporal, "history" cannot be a path, since workers share no disk. Give the transcript.');
+    if (options.waitForLimitMs === Number.POSITIVE_INFINITY)
+      throw unsupported('On Temporal, "waitForLimitMs" must be finite.');
+    for (const { agent } of (options.fallback ?? []).map((one) => (typeof one === "string" ? { agent: one } : one)))
+      await loadDriver(agent);
     if (stay.length > 0)
-      throw new ReinsError(
-        "unsupported",
+      throw unsupported(
         `On Temporal, a batch cannot carry ${stay.map(([key]) => `"${key}"`).join(", ")}. Give that to the workers.`,
       );
     if (options.output && "~standard" in options.output)
-      throw new ReinsError("unsupported", 'On Temporal, "output" must be plain JSON Schema.');
+      throw unsupported('On Temporal, "output" must be plain JSON Schema.');
   });
   const secrets = credentialsIn(process.env, 12).map((secret) => JSON.stringify(secret).slice(1, -1));
   plan.refuse(

@@ -1,6 +1,7 @@
 // What the client, the workflow and the activity say to each other. All of it enters Temporal's history.
-import type { JobFailure } from "../batch/api.ts";
-import type { Outcome, Task } from "../batch/job.ts";
+
+import type { Outcome, Task } from "../batch/job/task.ts";
+import type { JobFailure } from "../core/entries/batch.ts";
 
 export const WORKFLOW = "reinsBatchPage";
 export const SIGNALS = { go: "go", spent: "spent" } as const;
@@ -8,7 +9,7 @@ export const SIGNALS = { go: "go", spent: "spent" } as const;
 /** A batch is a chain of workflows, each with as many jobs as fit well inside the limits on a payload and a history. */
 export interface Page {
   batch: string;
-  jobs: (Task & { sessionId?: string | undefined })[];
+  jobs: (Task & Pick<Pulse, "sessionId" | "place" | "branch">)[];
   concurrency: number;
   /** What was left of the cap when the chain began. */
   capUsd?: number | undefined;
@@ -32,6 +33,11 @@ export interface Pulse {
   /** Of all its attempts. */
   costUsd: number;
   sessionId?: string | undefined;
+  /** Set when a fallback has that session. */
+  place?: number | undefined;
+  agent?: string | undefined;
+  /** The branch that is the job's own, once it has one. */
+  branch?: string | undefined;
   activity?: string | undefined;
 }
 

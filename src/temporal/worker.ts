@@ -1,48 +1,18 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
-import type { JobRecord } from "../batch/api.ts";
+import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { USUAL_CONCURRENCY } from "../batch/local.ts";
+import type { WorkerOptions } from "../core/entries/temporal.ts";
+import { packageFolder } from "../process/own-runtime.ts";
+import { sessionProblems } from "../session/plan/check-options.ts";
 import { compact } from "../support/json.ts";
+import { refuse, unsupported } from "../support/problems.ts";
 import { onAbort } from "../support/waiting.ts";
-import type { CommonOptions } from "../index.ts";
-import { shippedFile } from "../process/shipped-file.ts";
-import { refuse, sessionProblems } from "../session/plan/check-options.ts";
-import { optional, settingsFor, type TemporalTarget, unreachable } from "./connection.ts";
+import { optional, settingsFor, unreachable } from "./connection.ts";
 
-/** The options of a session that belong to a machine, and so are a worker's and never a batch's. */
-export interface WorkerOptions
-  extends Pick<
-    CommonOptions,
-    | "env"
-    | "inheritEnv"
-    | "configDir"
-    | "commandPrefix"
-    | "tools"
-    | "mcpServers"
-    | "hooks"
-    | "hookSettings"
-    | "onPermission"
-    | "onQuestion"
-  > {
-  temporal: TemporalTarget;
-  /** How many jobs it runs at once. Default: 4. */
-  concurrency?: number | undefined;
-  /** The folder of its clones. Default: `.reins/worker`. */
-  state?: string | undefined;
-  /** Stops it. Its running jobs go to another worker. */
-  signal?: AbortSignal | undefined;
-  /** Is told once it serves, and then of each attempt's start and end. */
-  onProgress?:
-    | ((
-        event:
-          | { type: "started"; taskQueue: string }
-          | { type: "job_started"; id: string }
-          | { type: "job_ended"; id: string; status: JobRecord["status"] },
-      ) => void)
-    | undefined;
-}
-
-/** Serves batches until the signal fires. Whoever may start workflows on its task queue can run commands here. */
+/**
+ * Runs jobs from a Temporal task queue until `signal` fires. Anyone who can start workflows on that queue can run
+ * commands on this machine.
+ */
 export async function runWorker(given: WorkerOptions): Promise<void> {
   const {
     temporal,
@@ -53,6 +23,11 @@ export async function runWorker(given: WorkerOptions): Promise<void> {
     ...session
   } = given;
   refuse(sessionProblems(session));
+  const folder = packageFolder();
+  if (folder === undefined)
+    throw unsupported(
+      "A worker cannot run from a bundle, since Temporal compiles its workflow from a file. Mark reins as external.",
+    );
   const settings = await settingsFor(temporal);
   const [{ DefaultLogger, NativeConnection, Runtime, Worker }, { activitiesFor }] = await optional(
     Promise.all([import("@temporalio/worker"), import("./activity.ts")]),
@@ -72,7 +47,7 @@ export async function runWorker(given: WorkerOptions): Promise<void> {
   const own = Object.keys(process.env).filter((name) => name.startsWith("TEMPORAL_"));
   const env = { ...Object.fromEntries(own.map((name) => [name, undefined])), ...session.env };
   const activities = activitiesFor({
-    folder: resolve(state),
+    folder: realpathSync(state),
     options: compact({ ...session, env }),
     onJob: (id, outcome) =>
       onProgress?.(outcome ? { type: "job_ended", id, status: outcome.status } : { type: "job_started", id }),
@@ -86,9 +61,9 @@ export async function runWorker(given: WorkerOptions): Promise<void> {
       namespace,
       taskQueue,
       activities,
-      workflowsPath: shippedFile("workflow", import.meta.url),
+      workflowsPath: join(folder, "dist", "temporal", "workflow.js"),
       maxConcurrentActivityTaskExecutions: concurrency,
-      // A cancellation arrives only in the reply to a heartbeat.
+      // The activity paces its own heartbeats. The default would hold back a new session's id, and delay a cancellation.
       maxHeartbeatThrottleInterval: "1 second",
     }).catch(fail);
     const serving = worker.run();

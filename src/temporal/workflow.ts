@@ -20,7 +20,8 @@ function runJob(job: Page["jobs"][number], { batch, capUsd }: Page, leftUsd: num
   return proxyActivities<Activities>({
     summary: job.id.slice(0, 100),
     startToCloseTimeout: "7 days",
-    heartbeatTimeout: "20 seconds",
+    // Three of the activity's intervals, so that one lost heartbeat does not move a job.
+    heartbeatTimeout: "30 seconds",
     // The activity decides on its own retries. This bounds those after a worker's death.
     retry: { maximumAttempts: 15, maximumInterval: "10 seconds" },
     cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,

@@ -1,19 +1,13 @@
-import type { FakeOptions } from "../index.ts";
+import type { FakeAgent } from "../core/entries/testing.ts";
+import type { Script } from "../core/script.ts";
 import { loadScript } from "../script/load.ts";
 import { Playback } from "../script/playback.ts";
-import { type Script, Track } from "../script/steps.ts";
+import { Track } from "../script/steps.ts";
 
-/** An agent in this process that plays a script. */
-export interface FakeAgent {
-  /** Options for `ask` or `startSession`. Their sessions share the script: each goes on where the last stopped. */
-  readonly options: { agent: "fake"; native: FakeOptions };
-  /** Every text that it was sent, in order: prompts, steering, hooks' feedback and requests for repairs. */
-  readonly prompts: readonly string[];
-  /** Replaces the steps that are left. */
-  play(script: Script): void;
-}
-
-/** Makes a fake agent. It needs no CLI, and the real gate, hooks, tools, budgets and output checks run around it. */
+/**
+ * Makes an in-process agent that plays a script and needs no CLI. Permissions, hooks, tools, budgets and output
+ * validation work as with a real agent.
+ */
 export function fakeAgent(script: Script = []): FakeAgent {
   const playback = new Playback(loadScript(script), []);
   return {

@@ -4,15 +4,15 @@
  * @packageDocumentation
  */
 
-export { findLeaks, type Leak } from "../cassettes/privacy/leaks.ts";
-export type { ModelRequest } from "../driver/scripted.ts";
-export type { Script, ScriptCalls, ScriptStep } from "../script/steps.ts";
-export { type FakeAgent, fakeAgent } from "./fake-agent.ts";
-export { type ScriptedModel, type ScriptedOptions, startScriptedModel } from "./scripted-model.ts";
+export { findLeaks } from "../cassettes/privacy/leaks.ts";
+export type { FakeAgent, Leak, ScriptedModel, ScriptedOptions } from "../core/entries/testing.ts";
+export type { ModelRequest, Script, ScriptCalls, ScriptLimit, ScriptStep } from "../core/script.ts";
+export { fakeAgent } from "./fake-agent.ts";
+export { startScriptedModel } from "./scripted-model.ts";
 
 /**
- * From now on, a session that is not fake, replayed or pointed at the scripted model fails as `unsupported` before
- * launch. It sets REINS_OFFLINE, so programs that inherit the environment are guarded too.
+ * Prevents accidental spending. After this call, a session fails with `unsupported` unless it is fake, replayed or
+ * pointed at the scripted model. The call sets `REINS_OFFLINE`, so it also covers child processes.
  */
 export function goOffline(): void {
   process.env.REINS_OFFLINE = "1";

@@ -1,7 +1,6 @@
 import { type ServerResponse, STATUS_CODES } from "node:http";
 import { setTimeout as delay } from "node:timers/promises";
-import type { JsonObject } from "../support/json.ts";
-import type { ScriptStep } from "../script/steps.ts";
+import type { ScriptStep } from "../core/script.ts";
 import type { Provider, Reply } from "./providers/provider.ts";
 
 // Long enough for the client to have read what came before a cut.
@@ -10,7 +9,7 @@ const BEFORE_DROP_MS = 50;
 export function sendJson(
   response: ServerResponse,
   status: number,
-  body: JsonObject,
+  body: unknown,
   headers?: Record<string, string>,
 ): void {
   response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
@@ -29,10 +28,11 @@ export async function respond(
 ): Promise<void> {
   const { error, headers, delayMs, fault } = step;
   const pause = async (ms: number | undefined): Promise<void> => (ms ? delay(ms, undefined, { signal }) : undefined);
+  if (step.contextFull) return sendJson(response, 400, provider.contextFull, headers);
   if (error !== undefined) {
     await pause(delayMs);
     const message = error.message ?? `Scripted error: ${STATUS_CODES[error.status] ?? error.status}`;
-    return sendJson(response, error.status, provider.error(error.status, message), headers);
+    return sendJson(response, error.status, error.body ?? provider.error(error.status, message), headers);
   }
   if (!streams && fault === undefined) {
     await pause(delayMs);

@@ -4,55 +4,35 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setImmediate as yieldOnce } from "node:timers/promises";
-import { messageOf, ReinsError } from "../core/errors.ts";
-import { parseObject } from "../support/json.ts";
-import type { ModelRequest, ScriptedAgent } from "../driver/scripted.ts";
-import { SCRIPTED_API_KEY, SCRIPTED_MARK } from "../driver/offline.ts";
-import { type AgentName, loadDriver } from "../registry.ts";
+import { loadDriver } from "../api/registry.ts";
+import type { ScriptedModel, ScriptedOptions } from "../core/entries/testing.ts";
+import type { ModelRequest, Script, ScriptStep } from "../core/script.ts";
+import type { AgentName } from "../core/types.ts";
+import type { ScriptedAgent } from "../driver/contract.ts";
+import { SCRIPTED_API_KEY, SCRIPTED_MARK, SUBSCRIPTION_MARK } from "../driver/offline.ts";
+import type { ScriptedSubscription } from "../driver/scripted.ts";
 import { loadScript } from "../script/load.ts";
-import type { Script, ScriptStep } from "../script/steps.ts";
-import { listenOnLoopback } from "../wire/loopback.ts";
+import { messageOf } from "../support/errors.ts";
+import { type JsonObject, parseObject } from "../support/json.ts";
+import { refuse, unsupported } from "../support/problems.ts";
+import { oneOf, problemsWith } from "../support/schema.ts";
+import { type LoopbackServer, listenOnLoopback } from "../wire/loopback.ts";
 import { Player } from "./player.ts";
 import { anthropic } from "./providers/anthropic.ts";
 import { chat } from "./providers/chat.ts";
+import { codeAssist } from "./providers/code-assist.ts";
 import { google } from "./providers/google.ts";
 import { responses } from "./providers/responses.ts";
 import { respond, sendJson } from "./respond.ts";
 
-const PROVIDERS = [anthropic, responses, chat, google];
-
-/** Session options that point an agent at the scripted model, and at nothing of the user's. */
-export interface ScriptedOptions<Agent extends AgentName = AgentName> {
-  agent: Agent;
-  model: string;
-  /** A scratch `HOME`, the host's `PATH`, and the agent's own variables. It also serves to run `reins` itself. */
-  env: Record<string, string> & { HOME: string };
-  inheritEnv: false;
-}
-
-/** A model server on loopback that plays a script to real agent CLIs. */
-export interface ScriptedModel extends AsyncDisposable {
-  /** Every request for a reply so far, in order. */
-  readonly requests: readonly ModelRequest[];
-  /** Sets an agent up in a scratch HOME. Each call gives the same one, so sessions can be resumed. */
-  options<Agent extends AgentName>(agent: Agent): Promise<ScriptedOptions<Agent>>;
-  /** Replaces the steps that are left. */
-  play(script: Script): void;
-  /** Stops listening, as an endpoint that is down. The scratch HOMEs stay. */
-  disconnect(): Promise<void>;
-  /** Stops the server, and removes the scratch HOMEs. */
-  close(): Promise<void>;
-}
+const PROVIDERS = [anthropic, responses, chat, google, codeAssist];
 
 function playerOf(script: Script): Player {
   const needsFake = ({ fault, result, calls = [], subagent }: ScriptStep): boolean =>
     fault === "crash" || result !== undefined || [...calls, ...(subagent?.steps ?? [])].some(needsFake);
   const steps = loadScript(script);
   if (!steps.some(needsFake)) return new Player(steps);
-  throw new ReinsError(
-    "unsupported",
-    'A model cannot crash an agent or set a call\'s "result". Use the fake agent for that.',
-  );
+  throw unsupported('A model cannot crash an agent or set a call\'s "result". Use the fake agent for that.');
 }
 
 /** Whether the client hung up behind its request. The second yield ends after the next look at the sockets. */
@@ -62,23 +42,29 @@ async function hasLeft(socket: Socket): Promise<boolean> {
   return !socket.readable;
 }
 
-/** Starts a scripted model. Each request gets the next step, and one too many gets an HTTP 400 that says so. */
+/**
+ * Starts a local model server for real agent CLIs. Each request gets the next step of the script. A request after the
+ * last step gets HTTP status 400.
+ */
 export async function startScriptedModel(script: Script = []): Promise<ScriptedModel> {
   let player = playerOf(script);
   const requests: ModelRequest[] = [];
-  const agents = new Map<string, ScriptedAgent>();
+  const agents = new Map<string, { agent: ScriptedAgent; plan: ScriptedSubscription | undefined }>();
   const setUps = new Map<string, Promise<ScriptedOptions>>();
   const root = await realpath(await mkdtemp(join(tmpdir(), "scripted-model-")));
 
-  const server = await listenOnLoopback(async (incoming, response, signal) => {
+  const server: LoopbackServer = await listenOnLoopback(async (incoming, response, signal) => {
     const playerOnArrival = player;
     // The first segment of the path names the agent, which decides the names of the tools.
     const path = incoming.url?.split("?")[0] ?? "";
-    const agent = agents.get(path.split("/")[1] ?? "");
+    const name = path.split("/")[1] ?? "";
+    const { agent, plan } = agents.get(name) ?? {};
     const provider = PROVIDERS.find((one) => one.path.test(path));
     const raw = await text(incoming);
     const body = parseObject(raw);
     if (/count_?tokens$/i.test(path)) return sendJson(response, 200, { input_tokens: 1, totalTokens: 1 });
+    const served = serve(agent ? [name] : [...agents.keys()], agent ? path.slice(name.length + 1) : path, body ?? {});
+    if (served !== undefined) return sendJson(response, 200, served);
     if (!agent || !provider || !body)
       return sendJson(response, 404, { error: { message: `Nothing is scripted at ${path}` } });
 
@@ -89,28 +75,37 @@ export async function startScriptedModel(script: Script = []): Promise<ScriptedM
     if (await hasLeft(incoming.socket)) return;
     let played: ReturnType<Player["next"]>;
     try {
-      played = playerOnArrival.next(request, agent);
+      played = playerOnArrival.next(request, agent, plan);
     } catch (error) {
       return sendJson(response, 400, provider.error(400, messageOf(error)));
     }
     await respond(response, played, { provider, streams, signal });
   });
 
-  async function setUp(agent: AgentName): Promise<ScriptedOptions> {
+  /** What a plan's service answers. Some clients keep only the origin of its address, so their path names no agent. */
+  function serve(names: string[], path: string, body: JsonObject): unknown {
+    const answers = names.map((name) => agents.get(name)?.plan?.serve?.({ path, body, url: `${server.url}/${name}` }));
+    return answers.find((answer) => answer !== undefined);
+  }
+
+  async function setUp(agent: AgentName, name: string): Promise<ScriptedOptions> {
     const scripted = await (await loadDriver(agent)).scripted?.();
-    if (scripted === undefined)
-      throw new ReinsError("unsupported", `The scripted model cannot set up the agent "${agent}".`);
-    agents.set(agent, scripted);
-    const home = join(root, agent);
-    const { files, env } = scripted.setUp({ url: `${server.url}/${agent}`, home, apiKey: SCRIPTED_API_KEY });
+    if (scripted === undefined) throw unsupported(`The scripted model cannot set up the agent "${agent}".`);
+    const plan = name === agent ? undefined : scripted.subscription;
+    if (name !== agent && plan === undefined)
+      throw unsupported(`The scripted model has no subscription for "${agent}".`);
+    agents.set(name, { agent: scripted, plan });
+    const home = join(root, name);
+    const { files, env } = (plan ?? scripted).setUp({ url: `${server.url}/${name}`, home, apiKey: SCRIPTED_API_KEY });
     await mkdir(home);
-    for (const [name, content] of Object.entries({ ...files, [SCRIPTED_MARK]: `${server.url}/` })) {
-      await mkdir(dirname(join(home, name)), { recursive: true });
-      await writeFile(join(home, name), content);
+    const marks = { [SCRIPTED_MARK]: `${server.url}/`, ...(plan && { [SUBSCRIPTION_MARK]: "" }) };
+    for (const [path, content] of Object.entries({ ...files, ...marks })) {
+      await mkdir(dirname(join(home, path)), { recursive: true });
+      await writeFile(join(home, path), content);
     }
     return {
       agent,
-      model: scripted.models[0],
+      model: plan?.model ?? scripted.models[0],
       env: { PATH: process.env.PATH ?? "", ...env, HOME: home },
       inheritEnv: false,
     };
@@ -123,9 +118,11 @@ export async function startScriptedModel(script: Script = []): Promise<ScriptedM
 
   return {
     requests,
-    async options<Agent extends AgentName>(agent: Agent) {
-      const ready = setUps.get(agent) ?? setUp(agent);
-      setUps.set(agent, ready);
+    async options<Agent extends AgentName>(agent: Agent, { login = "api-key" }: { login?: string | undefined } = {}) {
+      refuse(problemsWith(oneOf(["api-key", "subscription"]), login, ["login"]));
+      const name = login === "api-key" ? agent : `${agent}-${login}`;
+      const ready = setUps.get(name) ?? setUp(agent, name);
+      setUps.set(name, ready);
       return structuredClone(await ready) as ScriptedOptions<Agent>;
     },
     play(next) {

@@ -1,9 +1,7 @@
-import { createRequire } from "node:module";
-import type { Ajv, ErrorObject, ValidateFunction } from "ajv";
-import { messageOf } from "../core/errors.ts";
-import { isObject, type JsonObject, str } from "../support/json.ts";
-import type { Schema } from "../core/options/user-schema.ts";
-import { refuseSlips } from "./keyword-slips.ts";
+import type { Schema } from "../core/types.ts";
+import { messageOf } from "../support/errors.ts";
+import { isObject, type JsonObject } from "../support/json.ts";
+import { compileJsonSchema } from "./json-schema.ts";
 
 /** More would crowd the model's context and tell it nothing new. */
 const MOST_PROBLEMS = 20;
@@ -14,6 +12,8 @@ export type Checked = { value: unknown } | { problems: string[] };
 export interface Checker {
   /** What the model is shown. */
   readonly jsonSchema: JsonObject;
+  /** Each is the rest of a sentence about the schema. */
+  readonly warnings?: readonly string[];
   check(value: unknown): Promise<Checked>;
 }
 
@@ -73,42 +73,15 @@ function fromStandard(standard: Standard): Checker | string {
   };
 }
 
-// Required, not imported, so that only those who give JSON Schema wait for it, and `send` can still refuse at once.
-const require = createRequire(import.meta.url);
-
-function compileAs(dialect: string, schema: JsonObject): ValidateFunction {
-  const Dialect: typeof Ajv = require(`ajv/dist/${dialect}.js`);
-  const ajv = new Dialect({ strict: false, allErrors: true, logger: false, ownProperties: true });
-  require("ajv-formats")(ajv);
-  if (ajv.validateSchema(schema) === true) return ajv.compile(schema);
-  // One slip breaks each branch of the meta-schema's alternatives, and the first says it best.
-  const firsts = (ajv.errors ?? []).filter(
-    ({ instancePath }, at, all) => all.findIndex((other) => other.instancePath === instancePath) === at,
-  );
-  throw new Error(firsts.map(describe).join("; "));
-}
-
 function fromJsonSchema(given: JsonObject): Checker {
-  // With $async, a validator returns a promise, which would pass for a yes.
-  const { $schema, $async, ...jsonSchema }: JsonObject = JSON.parse(JSON.stringify(given, refuseStandard));
-  refuseSlips(jsonSchema);
-  const named = /(2020|2019)-\d\d|draft-0\d/.exec(str($schema) ?? "");
-  // Without $schema, only a list of `items` tells the older drafts from the newest.
-  const isOlder = named ? named[1] === undefined : /"items":\[/.test(JSON.stringify(jsonSchema));
-  const validate = compileAs(isOlder ? "ajv" : (named?.[1] ?? "2020"), jsonSchema);
+  const { problemsOf, ...compiled } = compileJsonSchema(given);
   return {
-    jsonSchema,
-    check: async (value) => (validate(value) ? { value } : failed((validate.errors ?? []).map(describe))),
+    ...compiled,
+    async check(value) {
+      const problems = await problemsOf(value).catch((error) => [
+        `The value could not be checked: ${messageOf(error)}`,
+      ]);
+      return problems.length === 0 ? { value } : failed(problems);
+    },
   };
-}
-
-/** A bare table of fields, as some SDKs take it, would be a JSON Schema that allows anything. */
-function refuseStandard(key: string, value: unknown): unknown {
-  if (!("~standard" in Object(value))) return value;
-  throw new Error(`"${key}" holds a schema of a library. Make the whole an object schema, as with z.object()`);
-}
-
-function describe({ instancePath, message, params }: ErrorObject): string {
-  const detail = params.additionalProperty ?? params.unevaluatedProperty ?? params.allowedValues ?? params.allowedValue;
-  return `${instancePath || "The value"}: ${message}${detail === undefined ? "" : ` (${JSON.stringify(detail)})`}`;
 }

@@ -1,10 +1,12 @@
 import * as z from "zod";
-import { problemsError } from "../core/errors.ts";
+import type { McpServer, McpServers } from "../core/types.ts";
+import type { HttpServer, ServerTable, StdioServer } from "../driver/contract.ts";
+import { pluginVariables } from "../files/plugin.ts";
+import { readJsonFile } from "../files/read-json.ts";
 import { isObject, type JsonObject, lookUp, obj } from "../support/json.ts";
-import type { HttpServer, McpServer, McpServers, ServerTable, StdioServer } from "../core/mcp.ts";
+import { problemsError } from "../support/problems.ts";
 import { name, plainText, problemsWith, strictObject } from "../support/schema.ts";
 import { didYouMean } from "../support/suggest.ts";
-import { readJsonFile } from "../files/read-json.ts";
 
 const SERVER_NAME = /^[A-Za-z\d](?!.*__)[\w-]*$/;
 const VARIABLE = /\$\{(\w+)(?::-([^}]*))?\}/g;
@@ -73,11 +75,16 @@ export function loadMcpServers(
 /** A file is shared with other programs, so a key of theirs is a warning, and a server that is switched off is left out. */
 function readServers(
   path: string,
-  env: Readonly<Record<string, string>>,
+  given: Readonly<Record<string, string>>,
   problems: string[],
   warnings: string[],
 ): [string, unknown][] {
-  const { mcpServers } = obj(readJsonFile(path));
+  const content = obj(readJsonFile(path));
+  // A plugin's file has its servers at the top level.
+  const isBare = Object.values(content).some((one) => (obj(one).command ?? obj(one).url) !== undefined);
+  const { $schema, ...bare } = content;
+  const { mcpServers = isBare ? bare : undefined } = content;
+  const env = { ...pluginVariables(path), ...given };
   if (!isObject(mcpServers)) problems.push('needs the shape { "mcpServers": { "<name>": { "command" or "url" } } }.');
 
   return Object.entries(obj(mcpServers)).flatMap(([serverName, server]): [string, unknown][] => {

@@ -1,10 +1,13 @@
-import type { Host } from "../driver/host.ts";
-import { label } from "../support/json.ts";
-import type { HttpServer } from "../core/mcp.ts";
-import type { ToolOffer } from "../core/tools.ts";
+import type { Host, HttpServer, ToolOffer } from "../driver/contract.ts";
+import { label, obj, str } from "../support/json.ts";
 import { McpToolServer } from "../wire/mcp-server.ts";
 import { RequestError } from "../wire/pending.ts";
 import { INVALID_PARAMS } from "../wire/rpc.ts";
+
+/** MCP has no field for the id of the model's call, but some clients give it under a key of their own. */
+function callIdIn(meta: unknown): string | undefined {
+  return str(Object.entries(obj(meta)).find(([key]) => /(^|\/)(toolUseId|callId)$/.test(key))?.[1]);
+}
 
 /** An MCP server for each `server` that the tools name. `extra` holds more fields for every tool in the listing. */
 export function toolServers(tools: readonly ToolOffer[], host: Host, extra = {}): Map<string, McpToolServer> {
@@ -15,7 +18,7 @@ export function toolServers(tools: readonly ToolOffer[], host: Host, extra = {})
       call(params, signal) {
         const tool = own.find(({ name }) => name === params.name);
         if (tool === undefined) throw new RequestError(`Unknown tool: ${label(params.name)}`, INVALID_PARAMS);
-        return host.callTool(tool.name, params.arguments, signal);
+        return host.calls.callTool(tool.name, params.arguments, signal, callIdIn(params._meta));
       },
     });
   };
@@ -26,7 +29,7 @@ export function toolServers(tools: readonly ToolOffer[], host: Host, extra = {})
 export async function serveTools(tools: readonly ToolOffer[], host: Host): Promise<Record<string, HttpServer>> {
   const served: Record<string, HttpServer> = {};
   for (const [name, server] of toolServers(tools, host)) {
-    const { url, token } = await host.serve(({ body, signal }) => server.answer(body, signal));
+    const { url, token } = await host.process.serve(({ body, signal }) => server.answer(body, signal));
     served[name] = { type: "http", url, headers: { Authorization: `Bearer ${token}` } };
   }
   return served;

@@ -1,7 +1,8 @@
 import * as z from "zod";
-import type { Image, ImagePart, TextPart } from "../core/content.ts";
-import { name, strictObject } from "../support/schema.ts";
+import type { ImagePart, TextPart } from "../core/types.ts";
 import { readImage } from "../files/read-image.ts";
+import type { Image } from "../support/image.ts";
+import { name, strictObject } from "../support/schema.ts";
 
 const image = strictObject({
   type: z.literal("image"),

@@ -1,12 +1,13 @@
 import * as z from "zod";
-import type { ImagePart, TextPart } from "../core/content.ts";
+import type { ImagePart, TextPart, Tool } from "../core/types.ts";
+import type { NativeCall, ToolOffer, ToolReply, ToolTable } from "../driver/contract.ts";
+import { commonToolNamed } from "../driver/tool-table.ts";
 import { isObject, obj } from "../support/json.ts";
-import { commonToolNamed } from "../core/permissions.ts";
 import { callback, problemsWith, strictObject } from "../support/schema.ts";
-import type { NativeCall, ToolTable } from "../driver/tool-table.ts";
-import { DEFAULT_TOOL_SERVER, type Tool, type ToolOffer, type ToolReply } from "../core/tools.ts";
 import { type Checker, compileSchema } from "./checker.ts";
 import { partsSchema, readParts } from "./parts.ts";
+
+export const DEFAULT_TOOL_SERVER = "reins";
 
 // Providers take 64 characters for `mcp__<server>__<name>`, and some agents respell anything but these.
 const LONGEST_NAME = 64;
@@ -42,6 +43,7 @@ export function toolError(text: string): ToolReply {
 export class Toolbox {
   /** What is wrong with the tools. A toolbox with problems must not be used. */
   readonly problems: string[] = [];
+  readonly warnings: string[] = [];
   readonly #entries = new Map<string, Entry>();
 
   constructor(tools: readonly Tool[], builtIn: ToolTable) {
@@ -66,13 +68,13 @@ export class Toolbox {
   }
 
   /** Checks the arguments, and runs the tool. Rejects with what the tool throws. */
-  async run(name: string, input: unknown, signal: AbortSignal): Promise<ToolReply> {
+  async run(name: string, input: unknown, signal: AbortSignal, callId?: string): Promise<ToolReply> {
     const entry = this.#entries.get(name);
     if (entry === undefined) return toolError(`There is no tool "${name}" in this session.`);
     const checked = await entry.checker.check(input ?? {});
     if ("problems" in checked) return toolError(`The arguments are not valid. ${checked.problems.join("; ")}`);
     signal.throwIfAborted();
-    return { content: contentOf(await entry.tool.run(checked.value as never, { signal })), isError: false };
+    return { content: contentOf(await entry.tool.run(checked.value as never, { signal, callId })), isError: false };
   }
 
   #compile(tool: Tool, index: number): Entry | undefined {
@@ -83,6 +85,7 @@ export class Toolbox {
     this.problems.push(...problems);
     if (problems.length > 0 || typeof checker !== "object") return undefined;
 
+    this.warnings.push(...(checker.warnings ?? []).map((warning) => `${at}.input ${warning}`));
     const { name, description, server = DEFAULT_TOOL_SERVER } = tool;
     const inputSchema = { type: "object", properties: {}, ...checker.jsonSchema };
     const problem = [

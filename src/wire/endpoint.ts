@@ -1,8 +1,8 @@
 import { randomBytes, timingSafeEqual } from "node:crypto";
 import { text } from "node:stream/consumers";
-import type { Endpoint, EndpointRequest } from "../driver/host.ts";
-import { parseObject } from "../support/json.ts";
+import { parseObject, toJson } from "../support/json.ts";
 import { type LoopbackServer, listenOnLoopback } from "./loopback.ts";
+import type { Endpoint, EndpointRequest } from "./shapes.ts";
 
 /** Opens a loopback endpoint for JSON that answers only to a fresh secret, since every local user can reach the port. */
 export async function openEndpoint(
@@ -19,7 +19,7 @@ export async function openEndpoint(
     if (body === undefined) return void response.writeHead(400).end();
     const reply = await handler({ path: request.url ?? "/", body, signal });
     if (reply === undefined) response.writeHead(202).end();
-    else response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(reply));
+    else response.writeHead(200, { "content-type": "application/json" }).end(toJson(reply));
   });
   return { ...server, token };
 }

@@ -1,5 +1,5 @@
 import { StringDecoder } from "node:string_decoder";
-import type { FrameSink } from "../core/link.ts";
+import type { FrameSink } from "./shapes.ts";
 
 /** A longer frame is skipped. It is half of the longest string that Node can hold. */
 export const MAX_FRAME_BYTES = 256 * 1024 * 1024;

@@ -1,8 +1,9 @@
 import { Agent, type IncomingMessage, request } from "node:http";
 import { text } from "node:stream/consumers";
-import type { HttpReply, HttpRequest } from "../driver/host.ts";
+import { toJson } from "../support/json.ts";
 import { onAbort } from "../support/waiting.ts";
 import { splitServerSentEvents } from "./server-sent-events.ts";
+import type { HttpReply, HttpRequest } from "./shapes.ts";
 
 export interface ClientContext {
   /** Cuts every connection. */
@@ -27,7 +28,7 @@ export function httpClient({
       const type = body && { "content-type": "application/json" };
       request(url, { method, path, headers: { ...headers, ...type }, agent }, resolve)
         .on("error", reject)
-        .end(body && JSON.stringify(body));
+        .end(body && toJson(body));
     });
     const reply = { status: response.statusCode ?? 0, isJson: /json/.test(response.headers["content-type"] ?? "") };
     if (onEvent === undefined) return { ...reply, text: await text(response) };

@@ -57,3 +57,29 @@ export class PendingRequests {
     this.#waiting.get(id)?.reject(error);
   }
 }
+
+/** The other side's requests that are being answered, each of which it can withdraw. */
+export class OpenRequests {
+  readonly #open = new Map<unknown, AbortController>();
+
+  /** `signal` fires on a withdrawal, and when `hungUp` does. */
+  async answer<Value>(
+    id: unknown,
+    work: (signal: AbortSignal) => Promise<Value>,
+    hungUp?: AbortSignal,
+  ): Promise<Value> {
+    const request = new AbortController();
+    const forget = onAbort(hungUp, () => request.abort());
+    this.#open.set(id, request);
+    try {
+      return await work(request.signal);
+    } finally {
+      forget();
+      this.#open.delete(id);
+    }
+  }
+
+  withdraw(id: unknown): void {
+    this.#open.get(id)?.abort();
+  }
+}

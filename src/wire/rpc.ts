@@ -1,8 +1,10 @@
-import { messageOf } from "../core/errors.ts";
-import type { SendFrame } from "../driver/host.ts";
-import { isObject, type JsonObject, obj, str } from "../support/json.ts";
-import { PendingRequests, RequestError } from "./pending.ts";
+import { messageOf } from "../support/errors.ts";
+import { compact, isObject, type JsonObject, obj, str } from "../support/json.ts";
+import { OpenRequests, PendingRequests, RequestError } from "./pending.ts";
+import type { SendFrame } from "./shapes.ts";
 
+export const PARSE_ERROR = -32700;
+export const INVALID_REQUEST = -32600;
 export const METHOD_NOT_FOUND = -32601;
 export const INVALID_PARAMS = -32602;
 export const INTERNAL_ERROR = -32603;
@@ -17,7 +19,7 @@ export interface RpcHandlers {
 export class RpcPeer {
   readonly #pending: PendingRequests;
   readonly #handlers: RpcHandlers;
-  readonly #answering = new Map<unknown, AbortController>();
+  readonly #open = new OpenRequests();
   #send: SendFrame = () => {};
   #lastId = 0;
 
@@ -48,7 +50,7 @@ export class RpcPeer {
 
   /** Fires the signal of a request that the agent no longer wants answered. */
   withdraw(id: unknown): void {
-    this.#answering.get(id)?.abort();
+    this.#open.withdraw(id);
   }
 
   // The two sides number their requests separately, so only `method` tells a request from a reply.
@@ -56,7 +58,7 @@ export class RpcPeer {
     const { id, method, error } = frame;
     if (typeof method === "string") {
       if (id === undefined) this.#handlers.onNotification(method, obj(frame.params));
-      else void this.#answer(id, method, obj(frame.params));
+      else void this.#open.answer(id, (signal) => this.#answer(id, method, obj(frame.params), signal));
     } else if (isObject(error)) {
       this.#pending.reject(id, new RequestError(str(error.message) ?? "Unknown error", error.code, error.data));
     } else {
@@ -64,18 +66,14 @@ export class RpcPeer {
     }
   }
 
-  async #answer(id: unknown, method: string, params: JsonObject): Promise<void> {
-    const withdrawn = new AbortController();
-    this.#answering.set(id, withdrawn);
+  async #answer(id: unknown, method: string, params: JsonObject, signal: AbortSignal): Promise<void> {
     try {
-      const answer = this.#handlers.onRequest(method, params, withdrawn.signal);
+      const answer = this.#handlers.onRequest(method, params, signal);
       if (answer === undefined) throw new RequestError(`Method not found: ${method}`, METHOD_NOT_FOUND);
       this.#send({ jsonrpc: "2.0", id, result: (await answer) ?? null });
     } catch (error) {
-      const code = error instanceof RequestError ? error.code : INTERNAL_ERROR;
-      this.#send({ jsonrpc: "2.0", id, error: { code, message: messageOf(error) } });
-    } finally {
-      this.#answering.delete(id);
+      const { code, data } = error instanceof RequestError ? error : { code: INTERNAL_ERROR, data: undefined };
+      this.#send({ jsonrpc: "2.0", id, error: compact({ code, message: messageOf(error), data }) });
     }
   }
 }

@@ -1,5 +1,5 @@
-import type { FrameSink } from "../core/link.ts";
 import { lines, MAX_FRAME_BYTES, type Splitter } from "./framing.ts";
+import type { FrameSink } from "./shapes.ts";
 
 /** Cuts a stream of server-sent events into the data of each. Comments, names, ids and an unfinished event are dropped. */
 export function splitServerSentEvents(sink: FrameSink, maxBytes = MAX_FRAME_BYTES): Splitter {

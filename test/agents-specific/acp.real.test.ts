@@ -1,9 +1,11 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
-import { ask, capabilities, listModels } from "../../src/index.ts";
-import { collect, failureOf, realAgent, scratch, writeFiles } from "../support/bench.ts";
+import { ask, capabilities, listModels, listSessions, readSession } from "../../src/index.ts";
+import { collect, failureOf, realAgent, writeFiles } from "../support/bench.ts";
 import { png } from "../support/images.ts";
+import { FULL } from "../support/matrix.ts";
+import { openCodeOverAcp, shell } from "../support/opencode-acp.mjs";
 
 const DONE = { text: "Done." };
 const PROBE = fileURLToPath(new URL("../fixtures/probe-server.mjs", import.meta.url));
@@ -18,35 +20,7 @@ function showed(supported, ...names) {
   }
 }
 
-/** `opencode acp`, for which reins has no profile, on the scripted model that another agent's set-up opens. */
-function openCode() {
-  return realAgent("claude", ({ env: { PATH, HOME, ANTHROPIC_BASE_URL } }) => {
-    const model = {
-      cost: { input: 1, output: 10, cache_read: 0.1 },
-      limit: { context: 100_000, output: 4000 },
-      modalities: { input: ["text", "image"], output: ["text"] },
-    };
-    const options = { baseURL: `${ANTHROPIC_BASE_URL}/v1`, apiKey: "scripted" };
-    const config = {
-      model: "mock/one",
-      enabled_providers: ["mock"],
-      provider: { mock: { npm: "@ai-sdk/openai-compatible", options, models: { one: model, two: model } } },
-      permission: { bash: "ask", reins_asked: "ask" },
-      command: { greet: { template: "prompt-of-the-command" } },
-      agent: { title: { disable: true } },
-    };
-    const offline = {
-      OPENCODE_DISABLE_MODELS_FETCH: "1",
-      OPENCODE_DISABLE_AUTOUPDATE: "1",
-      OPENCODE_MODELS_PATH: join(scratch({ none: {} }), "none"),
-      npm_config_offline: "true",
-    };
-    const env = { PATH, HOME, ...offline, OPENCODE_CONFIG_CONTENT: JSON.stringify(config) };
-    return { agent: "acp", binary: "opencode", args: ["acp"], inheritEnv: false, env };
-  });
-}
-
-const shell = (command) => ({ tool: { name: "bash", input: { command, description: "A command" } } });
+const openCode = () => realAgent("claude", openCodeOverAcp);
 
 test("runs turns, tools and controls on an agent with no profile", async () => {
   const t = await openCode();
@@ -76,6 +50,12 @@ test("runs turns, tools and controls on an agent with no profile", async () => {
   expect(tools.of("tool_result")[0]).toMatchObject({ output: "printed\n", isError: false });
   expect(tools.result.changedFiles).toEqual([join(t.cwd, "made.txt")]);
 
+  t.model.play([shell("echo one; until test -e seen; do sleep 0.1; done; echo two; exit 3"), DONE]);
+  const live = await collect(session.send("Print."), ({ type }) => type === "tool_output" && t.write({ seen: "" }));
+  expect(live.of("tool_output").reduce((all, { text }) => all + text, "")).toMatch(/^one\n(two\n)?$/);
+  expect(live.of("tool_result")).toMatchObject([{ exitCode: 3 }]);
+  showed(true, "liveOutput");
+
   await session.setMode({ native: "plan" });
   await t.turn(session, [write("planned.txt"), DONE]);
   expect(t.has("planned.txt")).toBe(false);
@@ -87,19 +67,45 @@ test("runs turns, tools and controls on an agent with no profile", async () => {
   expect((await failureOf(turn.steer("Faster."))).code).toBe("unsupported");
   const stopped = await collect(turn, ({ type }) => type === "text_delta" && turn.interrupt());
   expect(stopped.result.status).toBe("interrupted");
+  const full = await t.attempt(session, [{ contextFull: true }]);
+  expect(full.error).toMatchObject({ code: "context_full", retryable: false });
   expect((await t.attempt(session, [{ error: { status: 401 } }])).error.code).toBe("auth");
   showed(true, "model", "setModel", "cost", "contextUsage", "expand", "nativeModes");
   showed(false, "steer");
 });
 
-const TICKET = { name: "ticket", description: "Reads a ticket", input: {}, run: ({ id }) => `title-of-${id}` };
+// OpenCode sends no plan over ACP (seen in 1.19.5), and Copilot CLI only an empty one (seen in 1.0.102).
+// So its frame is followed by a copy with entries, as the protocol spells them.
+test("reports the plans that an agent sends", async () => {
+  const t = await realAgent("copilot", (options) => ({ ...options, agent: "acp", args: ["--acp"], model: undefined }));
+  const entries = JSON.stringify([{ content: "Fix", priority: "high", status: "in_progress" }]);
+  writeFiles(t.outside, {
+    "fill.mjs": `import { createInterface } from "node:readline";
+for await (const line of createInterface(process.stdin))
+  for (const one of new Set([line, line.replace('"entries":[]', '"entries":${entries}')])) console.log(one);`,
+    filled: `#!/bin/sh\ncopilot "$@" | node '${t.outside}/fill.mjs'\n`,
+  });
+  const plan = [{ text: "Fix", status: "in_progress" }];
+  const session = await t.start({ binary: join(t.outside, "filled") });
+  const { of } = await t.turn(session, [{ plan }, { shell: "exit 3" }, DONE]);
+  expect([of("plan").map(({ items }) => items), of("tool_result")[1].exitCode]).toEqual([[[], plan], 3]);
+  showed(true, "plans");
+});
+
+const callIds = [];
+const TICKET = {
+  name: "ticket",
+  description: "Reads a ticket",
+  input: {},
+  run: ({ id }, { callId }) => callIds.push(callId) && `title-of-${id}`,
+};
 const call = (name, input = {}) => ({ tool: { name, input } });
 const PICTURED = [
   { type: "text", text: "Judge." },
   { type: "image", data: png(100) },
 ];
 
-test("carries tools, MCP servers, images and checked output, in a new session and a resumed one", async () => {
+test("carries tools, MCP servers, images and checked output, in a new session, a resumed one and a fork", async () => {
   const t = await openCode();
   const plain = "$HOME {env:HOME}";
   const options = {
@@ -118,6 +124,7 @@ test("carries tools, MCP servers, images and checked output, in a new session an
   ];
   const { of, result } = await t.turn(first, steps, PICTURED, { output: { type: "array" } });
   expect(of("tool_call")[0]).toMatchObject({ tool: "ticket", input: { id: 12 }, inProcess: true });
+  expect(callIds).toEqual(of("tool_call").flatMap(({ inProcess, callId }) => (inProcess ? callId : [])));
   expect(of("permission")).toMatchObject([{ tool: "asked", decision: "allow" }]);
   expect(of("tool_result")[2]).toMatchObject({ tool: "asked", output: "title-of-13" });
   const launched = Buffer.from(/launched (\w+)/.exec(of("tool_result")[1].output)[1], "hex").toString();
@@ -129,11 +136,44 @@ test("carries tools, MCP servers, images and checked output, in a new session an
   ]);
   await first.close();
   const replayed = await ask(PICTURED, { ...options, agent: "acp", replay: record, output: { type: "array" } });
-  expect(replayed).toEqual({ ...result, durationMs: replayed.durationMs });
+  expect(replayed).toEqual({ ...result, durationMs: replayed.durationMs, turnId: replayed.turnId });
 
-  await t.turn(await t.start({ ...options, resume: first.id }), [call("reins_ticket", { id: 14 }), DONE]);
-  expect(t.modelSaw("title-of-14")).toBe(true);
+  for (const way of [
+    { continueLast: true },
+    { resume: first.id, fork: true },
+    ...(FULL ? [{ resume: first.id }] : []),
+  ]) {
+    const session = await t.start({ ...options, ...way });
+    const again = await t.turn(session, [call("reins_ticket", { id: 14 }), DONE]);
+    expect([again.result.messages, again.of("tool_result")[0].output]).toEqual([["Done."], "title-of-14"]);
+    expect([session.id === first.id, t.lastRequest().raw.includes("title-of-12")]).toEqual([!way.fork, true]);
+    await session.close();
+  }
+  showed(true, "resume", "continueLast", "fork");
   showed(true, "tools", "mcpServers", "images", "output", "cassettes");
+});
+
+test("lists and reads a session with no model call, and refuses to fork at a turn", async () => {
+  const t = await openCode();
+  const session = await t.start();
+  await t.turn(session, [shell("echo printed"), { text: "First." }], "/one");
+  await t.turn(session, [{ text: "Second." }], "Two.");
+  await session.close();
+  const entries = await listSessions(t.options());
+  expect(entries).toMatchObject([{ agent: "acp", id: session.id, cwd: t.cwd }]);
+  const { turns } = await readSession(entries[0]);
+  expect(turns).toMatchObject([
+    {
+      prompt: "/one",
+      events: [{}, { input: { command: "echo printed" } }, { output: "printed\n" }, { text: "First." }],
+    },
+    { prompt: "Two.", events: [{ type: "user_message" }, { text: "Second." }] },
+  ]);
+  expect((await failureOf(readSession({ agent: "acp", id: "ses_none" }, t.options()))).code).toBe("session_not_found");
+  expect((await failureOf(t.start({ resume: session.id, forkAt: 1 }))).code).toBe("unsupported");
+  expect(t.model.requests.length).toBe(3);
+  showed(true, "listSessions", "readSession");
+  showed(false, "forkAt");
 });
 
 test("refuses HTTP servers and images where the agent's greeting leaves them out", async () => {
@@ -159,20 +199,6 @@ test("lists models, and names a session that does not exist", async () => {
   showed(true, "listModels");
 });
 
-test("resumes, continues and forks", async () => {
-  const t = await openCode();
-  const first = await t.start();
-  await t.turn(first, [{ text: "Noted." }], "The word is medlar.");
-  await first.close();
-  for (const options of [{ continueLast: true }, { resume: first.id }, { resume: first.id, fork: true }]) {
-    const session = await t.start(options);
-    expect((await t.turn(session, [DONE])).result.messages).toEqual(["Done."]);
-    expect([session.id === first.id, t.lastRequest().raw.includes("medlar")]).toEqual([!options.fork, true]);
-    await session.close();
-  }
-  showed(true, "resume", "continueLast", "fork");
-});
-
 test("refuses what it cannot guarantee", async () => {
   const t = await openCode();
   const refused = [
@@ -181,6 +207,7 @@ test("refuses what it cannot guarantee", async () => {
       permissions: { mode: "allow-all", ...list },
     })),
     { trustProject: false },
+    { sandbox: true, trustProject: true },
     { hooks: { beforeTool() {} } },
     { systemPrompt: "Be brief." },
     { appendSystemPrompt: "Be brief." },
@@ -188,7 +215,7 @@ test("refuses what it cannot guarantee", async () => {
   ];
   for (const options of refused) expect((await failureOf(t.start(options))).code).toBe("unsupported");
   expect((await failureOf(t.start({ binary: undefined }))).code).toBe("invalid_options");
-  showed(false, "gate", "untrustedProject", "systemPrompt", "appendSystemPrompt", "caps");
+  showed(false, "gate", "untrustedProject", "sandbox", "systemPrompt", "appendSystemPrompt", "caps");
 });
 
 test("with bestEffort it warns, and decides the calls that the agent asks about", async () => {

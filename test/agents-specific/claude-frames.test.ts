@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
+import { ControlChannel } from "../../src/agents/claude/control.ts";
 import { Decoder } from "../../src/agents/claude/decoder.ts";
 import { rateLimitEvent } from "../../src/agents/claude/failures.ts";
+import { answerRequest } from "../../src/agents/claude/requests.ts";
 import { UsageMeter } from "../../src/agents/claude/usage.ts";
 
 test("both shapes of the rate-limit frame give the same event", () => {
@@ -39,3 +41,19 @@ test("a message that a later one supersedes is withdrawn", () => {
   decoder.decode({ type: "assistant", uuid: "b", message: { id: "second" }, supersedes: ["a", "unknown"] });
   expect(events).toEqual([{ type: "discarded", messageId: "first" }]);
 });
+
+// The SDK 0.3.358 knows these too. Claude Code sends them only to a host that offers them, which reins does not.
+test.each(["oauth_token_refresh", "host_auth_token_refresh", "remote_control_work_secret", "ui_copy", "a_future_one"])(
+  "the control request %s gets an error for an answer, and an event",
+  async (subtype) => {
+    const events = [];
+    const host = { events: { emit: (event) => events.push(event) } };
+    const channel = new ControlChannel(new AbortController().signal, (request) => answerRequest(request, { host }));
+    const answer = await new Promise((resolve) => {
+      channel.send = resolve;
+      channel.receive({ type: "control_request", request_id: "r", request: { subtype } });
+    });
+    expect(answer).toMatchObject({ type: "control_response", response: { subtype: "error", request_id: "r" } });
+    expect(events).toEqual([{ type: "native", unrecognized: `control_request/${subtype}` }]);
+  },
+);

@@ -27,11 +27,29 @@ test("names each start screen and its cure, and answers none", async () => {
 
 test("runs nothing when its hooks are off or cannot reach the gate", async () => {
   const t = await terminal();
-  expect((await failureOf(t.start({ args: ["--bare"] }))).message).toContain("hooks that carry the gate are off");
+  // Each case takes ten seconds of silence, so they run side by side.
+  const bare = failureOf((await terminal()).start({ args: ["--bare"] }));
   writeFiles(t.home, { ".claude/settings.json": { allowedHttpHookUrls: [], permissions: { allow: ["Bash"] } } });
-  const { error } = await t.attempt(await t.start(), [{ shell: "touch ran" }, DONE]);
-  expect(error).toMatchObject({ code: "turn_failed", message: expect.stringContaining("allowedHttpHookUrls") });
+  const session = await t.start();
+  const { error } = await t.attempt(session, [{ shell: "touch ran" }, DONE]);
+  expect(error).toMatchObject({ code: "agent_crashed", message: expect.stringContaining("allowedHttpHookUrls") });
   expect([t.has("ran"), t.model.requests]).toEqual([false, []]);
+  expect((await bare).message).toContain("hooks that carry the gate are off");
+  await session.closed;
+});
+
+test("runs a command that ends in &, and ends the session when the gate is cut off during a turn", async () => {
+  const t = await terminal();
+  const session = await t.start();
+  const { of } = await t.turn(session, [{ shell: "sleep 771 >/dev/null 2>&1 &" }, DONE]);
+  expect(of("tool_result")).toMatchObject([{ isError: false }]);
+  const cutOff = () => {
+    writeFiles(t.home, { ".claude/settings.json": { allowedHttpHookUrls: [] } });
+    return { shell: "true" };
+  };
+  const { error } = await t.attempt(session, [{ reply: cutOff }, { shell: "sleep 0.3", times: "forever" }]);
+  expect(error).toMatchObject({ code: "agent_crashed", message: expect.stringContaining("a call of Bash") });
+  await session.closed;
 });
 
 test("delivers a prompt as it is, warns of changed whitespace, and refuses any other change", async () => {

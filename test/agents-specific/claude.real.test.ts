@@ -1,6 +1,11 @@
 import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { failureOf, realAgent, writeFiles } from "../support/bench.ts";
+import { agentsBin } from "../../scripts/commands.mjs";
+import { PROGRAM } from "../../src/agents/claude/traits.ts";
+import { failureOf, realAgent, scratch, writeFiles } from "../support/bench.ts";
+import { changeGlobals } from "../support/claude.ts";
+import { reins } from "../support/cli.ts";
 
 const DONE = { text: "Done." };
 
@@ -76,14 +81,62 @@ test("bare mode is refused, wherever it comes from", async () => {
   await refusal({});
 });
 
-test("a gate whose connection is cut denies, and the turn ends", async () => {
+test("a gate whose connection is cut denies, and ends the session", async () => {
   const t = await realAgent("claude");
   // It passes the handshake and the prompt on, then closes Claude Code's input.
   const relay = `#!/bin/sh\nwhile IFS= read -r line; do printf '%s\\n' "$line"; case $line in '{"type":"user"'*) break;; esac; done | claude "$@"\n`;
   writeFiles(t.outside, { relay });
   const session = await t.start({ binary: join(t.outside, "relay"), native: { allowedTools: ["Bash"] } });
-  const { of } = await t.attempt(session, [{ shell: "touch made" }, DONE]);
+  const { of, error } = await t.attempt(session, [{ shell: "touch made" }, DONE]);
   expect([t.has("made"), of("tool_result")]).toMatchObject([false, [{ isError: true }]]);
+  expect(error).toMatchObject({ code: "agent_crashed", message: expect.stringContaining("gate is lost") });
+  await session.closed;
+});
+
+test("a call that runs without the gate ends the session", async () => {
+  const t = await realAgent("claude");
+  const session = await t.start();
+  await session.control("apply_flag_settings", { settings: { env: { CLAUDE_CODE_SIMPLE: "1" } } });
+  const { error } = await t.attempt(session, [{ shell: "ls" }, DONE]);
+  expect(error).toMatchObject({ code: "agent_crashed", message: expect.stringContaining("ran Bash without asking") });
+  await session.closed;
+});
+
+test.each(["claude", "claude-terminal"])(
+  "on %s, the caller's variables outrank the settings, and a later change there leaves the gate on",
+  async (agent) => {
+    const t = await realAgent(agent);
+    const env = { ANTHROPIC_BASE_URL: `${t.options().env.ANTHROPIC_BASE_URL}-other`, A: "file", B: "file", C: "file" };
+    writeFiles(t.home, { ".claude/settings.json": { env } });
+    changeGlobals(t.home, { env: { D: "file" } });
+    t.write({ ".claude/settings.json": { env: { E: "file" } } });
+    const session = await t.start({
+      env: { A: "caller", B: undefined, D: "caller", E: "caller" },
+      native: { settings: { env: { F: "native" } } },
+      permissions: { mode: "allow-all", deny: ["bash(touch *)"] },
+    });
+    const echo = async (names) =>
+      (await t.turn(session, [{ shell: `echo ${names}` }, DONE])).of("tool_result")[0].output.trim();
+    expect(await echo("$A,$B,$C,$D,$E,$F")).toBe("caller,,file,caller,caller,native");
+
+    const off = { env: { ...env, CLAUDE_CODE_SIMPLE: "1", C: "changed" }, disableAllHooks: true };
+    writeFiles(t.home, { ".claude/settings.json": { ...off, permissions: { allow: ["Bash"] } } });
+    while ((await echo("$C")) !== "changed") await delay(250);
+    const { result } = await t.turn(session, [{ shell: "touch made" }, DONE]);
+    expect([t.has("made"), result.denials]).toMatchObject([false, [{ by: "rule" }]]);
+  },
+);
+
+test("a release whose hooks fail open is refused, and the refusal and doctor name the oldest that works", async () => {
+  const t = await realAgent("claude");
+  // What 2.1.316 says of itself.
+  const older = `#!/bin/sh\n'${join(agentsBin, "claude")}' "$@" | sed -u 's/"hook_on_failure_supported":true,//; s/${PROGRAM.testedVersion}/2.1.316/g'\n`;
+  const folder = scratch({ claude: older });
+  const binary = join(folder, "claude");
+  const message = expect.stringContaining("2.1.316 is too old: the oldest version that works is 2.1.317");
+  expect(await failureOf(t.start({ binary }))).toMatchObject({ code: "unsupported", message });
+  const { code, stdout } = await reins(["doctor"], { env: { HOME: t.home, PATH: `${folder}:/usr/bin:/bin` } }).done;
+  expect([code, stdout.split("\n").find((line) => line.startsWith("✗"))]).toEqual([1, message]);
 });
 
 test("a skill's inline command runs only when the shell is free", async () => {
@@ -98,25 +151,6 @@ test("a skill's inline command runs only when the shell is free", async () => {
   await session.setMode("allow-all");
   await t.turn(session, script);
   expect(t.has("planted")).toBe(true);
-});
-
-test("a plan's limits are rate_limit events, and a rejection says when to try again", async () => {
-  const t = await realAgent("claude");
-  const session = await t.start({
-    env: { ANTHROPIC_API_KEY: undefined, CLAUDE_CODE_OAUTH_TOKEN: "scripted-oauth-token" },
-  });
-  const reset = Math.floor(Date.now() / 1000) + 3600;
-  const headers = (status, used) => {
-    const fields = { status, reset, "representative-claim": "five_hour", "5h-utilization": used, "5h-reset": reset };
-    return Object.fromEntries(
-      Object.entries(fields).map(([key, value]) => [`anthropic-ratelimit-unified-${key}`, String(value)]),
-    );
-  };
-  const allowed = await t.turn(session, [{ ...DONE, headers: headers("allowed", 0.25) }]);
-  expect(allowed.of("rate_limit")).toMatchObject([{ status: "allowed", window: "five_hour", utilization: 0.25 }]);
-  const { error, of } = await t.attempt(session, [{ error: { status: 429 }, headers: headers("rejected", 1) }]);
-  expect(of("rate_limit").at(-1).status).toBe("rejected");
-  expect(error).toMatchObject({ code: "rate_limited", retryAt: new Date(reset * 1000) });
 });
 
 test("compaction, a failed MCP server, an empty account and the turn limit are typed", async () => {

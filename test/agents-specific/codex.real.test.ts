@@ -73,7 +73,7 @@ test("a key that Codex does not know stops it only when it is the session's own"
   expect(refused).toMatchObject({ code: "start_failed", message: expect.stringContaining("features.renamed_away") });
 });
 
-test("a gate whose connection is cut denies, and the turn ends", async () => {
+test("a gate whose connection is cut ends the session, which no reason for a denial does", async () => {
   const t = await realAgent("codex");
   let socket;
   const watch = (started) => {
@@ -81,15 +81,18 @@ test("a gate whose connection is cut denies, and the turn ends", async () => {
   };
   subscribe("http.server.request.start", watch);
   onTestFinished(() => unsubscribe("http.server.request.start", watch));
+  const reasons = [" ", "No 🌍".slice(0, -1)];
   const onPermission = () => {
+    if (reasons.length > 0) return { decision: "deny", reason: reasons.pop() };
     socket.destroy();
     return { decision: "allow" };
   };
-  const { of } = await t.turn(await t.start({ permissions: { mode: "ask" }, onPermission }), [
-    { shell: "touch made" },
-    DONE,
-  ]);
-  expect([t.has("made"), of("tool_result")]).toMatchObject([false, [{ isError: true }]]);
+  const session = await t.start({ permissions: { mode: "ask" }, onPermission });
+  await t.turn(session, [{ shell: "touch made", times: 2 }, DONE]);
+  const { error } = await t.attempt(session, [{ shell: "touch made" }, DONE]);
+  await session.closed;
+  expect(error).toMatchObject({ code: "agent_crashed", message: expect.stringContaining("could not reach the gate") });
+  expect(t.has("made")).toBe(false);
 });
 
 test("a deny rule holds for an MCP server whose name Codex respells, and one that fails to start is reported", async () => {

@@ -4,6 +4,7 @@ import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { failureOf, realAgent, scratch, writeFiles } from "../support/bench.ts";
 import { changeSettings, trust } from "../support/gemini.ts";
+import { FULL } from "../support/matrix.ts";
 
 const DONE = { text: "Done." };
 const PROBE = {
@@ -45,7 +46,7 @@ async function work(t, options) {
     call("mcp_my_tools_list"),
     call("mcp_local_echo", { text: "hello" }),
     { read: "in.txt" },
-    { shell: "pwd; printenv PLANTED NODE_OPTIONS REINS_GEMINI_SERVERS; true" },
+    { shell: "pwd; printenv PLANTED NODE_OPTIONS REINS_GEMINI_ORDERS; true" },
     DONE,
   ]);
   await session.close();
@@ -63,7 +64,8 @@ async function work(t, options) {
 test("the session's servers work in a checkout that the user never trusted, and nothing else starts", async () => {
   const t = await gemini();
   const ran = plant(t);
-  expect([await work(t), await work(t, { continueLast: true }), ran()]).toEqual([[], [], []]);
+  expect([await work(t), ran()]).toEqual([[], []]);
+  if (FULL) expect([await work(t, { continueLast: true }), ran()]).toEqual([[], []]);
 
   // The plants are real, and trust that the user did give is kept.
   trust(t);

@@ -59,6 +59,9 @@ test("the user's settings, servers and deny rules apply, their allow rules pass 
   expect(result.denials.map(({ by }) => by)).toEqual(["agent", "rule", "rule"]);
   expect(result).toMatchObject({ model: "gemini-2.5-flash-lite", warnings: [expect.stringContaining('"trusted"')] });
   await session.setModel("gemini-2.5-pro");
+  // Such a call is only found once the turn is over, and its remark must not become the answer.
+  const unseen = await t.turn(session, [{ text: "Trying.", tool: { name: "no_such_tool" } }, { text: " " }]);
+  expect([unseen.result.text, unseen.result.messages]).toEqual(["", ["Trying."]]);
   await session.close();
 
   const native = await t.start({ permissions: { mode: "native" } });

@@ -11,7 +11,7 @@ const DONE = { text: "Done." };
 const PROBE_SERVER = fileURLToPath(new URL("../fixtures/probe-server.mjs", import.meta.url));
 const SCHEMA = "https://opencode.ai/config.json";
 
-test("the gate holds against OPENCODE_PURE, and a cut connection to it denies", async () => {
+test("the gate holds against OPENCODE_PURE, and a cut connection to it ends the session", async () => {
   const t = await realAgent("opencode");
   const sockets = [];
   const watch = ({ request, socket }) => {
@@ -27,10 +27,10 @@ test("the gate holds against OPENCODE_PURE, and a cut connection to it denies", 
       return { decision: "allow" };
     },
   });
-  const { result, of } = await t.turn(session, [{ shell: "touch made" }, DONE]);
-  expect(t.has("made")).toBe(false);
-  expect(of("tool_result")).toMatchObject([{ isError: true }]);
-  expect(t.lastRequest().toolResults).toEqual([expect.stringContaining("permission gate was lost")]);
+  const { result, of, error: lost } = await t.attempt(session, [{ shell: "touch made" }, DONE]);
+  expect([t.has("made"), of("tool_result")]).toMatchObject([false, [{ isError: true }]]);
+  expect(lost).toMatchObject({ code: "agent_crashed", message: expect.stringContaining("connection to the gate") });
+  expect((await session.closed).code).toBe("agent_crashed");
   expect(result.warnings).toEqual([expect.stringContaining("OPENCODE_PURE")]);
 
   const error = await failureOf(t.start({ args: ["--pure"] }));

@@ -6,21 +6,24 @@ import { startScriptedModel } from "../../src/testing/index.ts";
 import { journalOf, jsonLines, numbered, repository } from "../support/batch.ts";
 import { git, realAgent, scratch, until, writeFiles } from "../support/bench.ts";
 import { reins } from "../support/cli.ts";
+import { FULL } from "../support/matrix.ts";
+import { quickToStart } from "../support/quick-start.ts";
 
 const AGENTS = ["claude", "codex", "pi"];
+const JOBS = FULL ? 24 : 9;
 
-test("24 jobs on three real CLIs finish, though the runner is killed twice", async () => {
+test(`${JOBS} jobs on three real CLIs finish, though the runner is killed twice`, async () => {
   // Every other reply ends a turn, however the requests of the jobs interleave. The check sends back a job that got no work.
   const model = await startScriptedModel(
     Array.from({ length: 500 }, () => [{ shell: "echo done >> work.txt" }, { text: "Done." }]).flat(),
   );
   onTestFinished(model.close);
-  const setUps = await Promise.all(AGENTS.map((agent) => model.options(agent)));
+  const setUps = await Promise.all(AGENTS.map(async (agent) => quickToStart(await model.options(agent))));
   const [, codex, pi] = setUps.map(({ env }) => env.HOME);
   const env = Object.assign({}, ...setUps.map((one) => one.env));
   writeFiles(pi, { ".codex/config.toml": readFileSync(join(codex, ".codex/config.toml"), "utf8") });
   const repos = [repository(), repository()];
-  const rows = numbered(24).map(({ id }, index) => `${id},${AGENTS[index % 3]},${repos[index % 2]}`);
+  const rows = numbered(JOBS).map(({ id }, index) => `${id},${AGENTS[index % 3]},${repos[index % 2]}`);
   const cwd = scratch({ "jobs.csv": `id,agent,cwd\n${rows.join("\n")}\n` });
   const state = join(cwd, "state");
   const flags = [
@@ -39,7 +42,7 @@ test("24 jobs on three real CLIs finish, though the runner is killed twice", asy
   const ofType = (wanted) =>
     existsSync(join(state, "journal.jsonl")) ? journalOf(state).filter(({ type }) => type === wanted) : [];
 
-  for (const finished of [5, 14]) {
+  for (const finished of FULL ? [5, 14] : [2, 5]) {
     const runner = start();
     await until(() => ofType("end").length >= finished && journalOf(state).at(-1).type === "cost", 200_000);
     runner.child.kill("SIGKILL");
@@ -48,7 +51,7 @@ test("24 jobs on three real CLIs finish, though the runner is killed twice", asy
   const { code, stdout, stderr } = await start().done;
   expect(code, stdout + stderr).toBe(0);
   const [jobs, journal] = [jsonLines(stdout), journalOf(state)];
-  const ids = numbered(24)
+  const ids = numbered(JOBS)
     .map(({ id }) => id)
     .sort();
   expect([
@@ -65,7 +68,7 @@ test("24 jobs on three real CLIs finish, though the runner is killed twice", asy
   expect(new Set(sessions).size, "an interrupted session is resumed").toBeLessThan(sessions.length);
   const sum = (list) => list.reduce((total, { costUsd }) => total + costUsd, 0);
   expect(sum(jobs)).toBeCloseTo(sum(ofType("cost")), 9);
-  expect(Number(/24 of 24 done · \$(.*)/.exec(stderr)[1])).toBeCloseTo(sum(jobs), 3);
+  expect(Number(/(\d+) of \1 done · \$(.*)/.exec(stderr)[2])).toBeCloseTo(sum(jobs), 3);
   expect(repos.map((repo) => git(repo, "status", "--porcelain"))).toEqual(["", ""]);
 }, 400_000);
 

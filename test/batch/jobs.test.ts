@@ -1,8 +1,9 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { planBatch, runBatch } from "../../src/batch/index.ts";
+import { BatchPlan } from "../../src/batch/input/plan.ts";
 import { readTable } from "../../src/batch/input/table.ts";
 import { loadAgent } from "../../src/index.ts";
 import { onFake } from "../support/batch.ts";
@@ -110,4 +111,72 @@ test("a definition stands in for the options, and gets its variables from each j
   });
   expect((await failureOf(runBatch([{ id: "a" }], options))).message).toContain("no value for {team}");
   expect((await runBatch([{ id: "a", team: "x" }], options)).completed).toBe(1);
+});
+
+async function warningsOf(name, text, more) {
+  const warnings = [];
+  await plan(name, text, { prompt: "Go.", onProgress: ({ message }) => warnings.push(message), ...more });
+  return warnings;
+}
+
+test.each([
+  ["id,path\na,/tmp\nb,/usr\n", [/"path" sets no option.*Did you mean "cwd"/, /Several jobs may edit one folder, \//]],
+  ["id,cwd\na,/usr\nb,\n", [/a.csv:3 has no cwd, unlike other jobs. It works in \/\.$/]],
+  ["cwd,verify\n/usr,touch pwned\n", [/"verify" sets no option.*never becomes a command/]],
+  ["cwd,prompt,name\n/usr,Greet {name}.,x\n", []],
+])("%j gives its warnings, even with one job at a time", async (text, expected) => {
+  const warnings = await warningsOf("a.csv", text, { permissions: { mode: "edit" }, concurrency: 1 });
+  expect(warnings).toEqual(expected.map((pattern) => expect.stringMatching(pattern)));
+});
+
+test("~ is the home folder, and a plain list gives a job for each folder or address", async () => {
+  const home = scratch({ "src/api/a": "", "src/a, b/a": "" });
+  vi.stubEnv("HOME", home);
+  onTestFinished(vi.unstubAllEnvs);
+  const list = "\ufeff# Ours\r\n~/src/api\r\n\r\nsrc/a, b\r\ngit@example.com:a/b.git\r\n";
+  const jobs = await plan("folders.txt", list, { cwd: home, prompt: "Go." });
+  expect(jobs.map(({ cwd, repo }) => cwd ?? repo)).toEqual([
+    `${home}/src/api`,
+    `${home}/src/a, b`,
+    "git@example.com:a/b.git",
+  ]);
+  expect((await plan("a.csv", "cwd\n~/src/api\n", { prompt: "Go." }))[0].cwd).toBe(`${home}/src/api`);
+  for (const [text, cause] of [
+    ["repo\nacme/api\n", /:2: repo "acme\/api" is neither/],
+    ["~/src/api\nsrc/gone\n", /:2: .*gone is not a directory/],
+  ])
+    expect((await failureOf(plan("a.csv", text, { prompt: "Go." }))).message).toMatch(cause);
+});
+
+test("doubled braces are text, and the error says so", async () => {
+  const prompted = async (prompt) => (await plan("a.csv", "id\na\n", { prompt }))[0].prompt;
+  expect((await failureOf(prompted("Use import {readFile}"))).message).toContain("write {{readFile}}");
+  expect(await prompted("Use import {{readFile}} in {id}, { id } and {{id}}")).toBe(
+    "Use import {readFile} in a, { id } and {a}",
+  );
+});
+
+test("each of many identical rows costs as many lookups as the first", async () => {
+  const has = vi.spyOn(Set.prototype, "has");
+  const { jobs } = new BatchPlan(Array(2000).fill({ prompt: "Go." }), { agent: "fake" });
+  const lookups = has.mock.calls.length;
+  has.mockRestore();
+  expect([new Set(jobs.map(({ id }) => id)).size, lookups < 2000 * 20]).toEqual([2000, true]);
+});
+
+test("retryFailed with another prompt says that this is a new batch", async () => {
+  expect(await warningsOf("a.csv", "id\na\n", { retryFailed: true })).toEqual([
+    expect.stringMatching(/new batch.*batch retry/),
+  ]);
+});
+
+test.each([
+  [{ base: "main" }, /"base" needs a branch/],
+  [{ commitMessage: "Move {nothing}", worktree: true }, /no value for \{nothing\}/],
+  [{ setup: "echo '{id}'" }, /setup: \{id\} is in single quotes/],
+  [{ agents: ["fake", "fake"], agent: undefined }, /names one twice/],
+  [{ agents: ["fake"], agent: undefined, model: "m" }, /Leave out "model"/],
+  [{ limit: 0 }, /limit/],
+])("%j is refused", async (options, cause) => {
+  expect((await failureOf(planBatch([{ id: "a" }], onFake([], options)))).message).toMatch(cause);
 });

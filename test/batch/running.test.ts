@@ -144,7 +144,7 @@ test("a journal cut at any byte loses only its last line, and a damaged or newer
   }
   for (const [from, to, cause] of [
     ['{"type":"start"', "{", ":3 is damaged"],
-    ['"formatVersion":1', '"formatVersion":2', "Update reins"],
+    ['"formatVersion":2', '"formatVersion":3', "Update reins"],
   ]) {
     writeFileSync(path, whole.replace(from, to));
     expect(await failureOf(runBatch(numbered(2), options))).toMatchObject({
@@ -182,8 +182,8 @@ test("the model's text stays text in the report", async () => {
     worktree: true,
   });
   const page = batchReport(await runBatch([{ id: text }], options));
-  expect(page).not.toMatch(/<script|<img|src="|href=/);
-  expect(page.split("&#60;script&#62;alert(1)")).toHaveLength(5);
+  expect(page).not.toMatch(/<script>alert|<img|src="/);
+  expect(page).toContain("<pre>&#60;/pre&#62;&#60;script&#62;alert(1)");
 });
 
 function commandLine(steps, jobs = "id\na\nb\nc\n") {

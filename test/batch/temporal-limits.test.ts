@@ -1,5 +1,5 @@
-import { expect, test } from "vitest";
-import { shrink } from "../../src/temporal/activity.ts";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { keepBeating, shrink } from "../../src/temporal/activity.ts";
 import { planBatch } from "../../src/temporal/index.ts";
 import { inPages } from "../../src/temporal/pages.ts";
 import { numbered } from "../support/batch.ts";
@@ -40,4 +40,15 @@ test.each([
 ])("the job %j with %j does not go to Temporal", async (job, more, cause) => {
   const options = { temporal: { address: "127.0.0.1:1" }, agent: "codex", prompt: "Go.", ...more };
   expect((await failureOf(planBatch([job], options))).message).toContain(cause);
+});
+
+test("a job sends 361 timed heartbeats in an hour, and none after its end", () => {
+  vi.useFakeTimers();
+  onTestFinished(() => vi.useRealTimers());
+  const beat = vi.fn();
+  const stop = keepBeating(beat);
+  vi.advanceTimersByTime(3_600_000);
+  stop();
+  vi.advanceTimersByTime(3_600_000);
+  expect(beat).toHaveBeenCalledTimes(361);
 });

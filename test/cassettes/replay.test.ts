@@ -28,7 +28,7 @@ test("a cassette checked out with CRLF, or saved with a byte-order mark and blan
 test.each([
   ["is truncated", (text) => text.slice(0, text.length / 2)],
   ["is truncated", (text) => text.replace(/.*\n$/, "")],
-  ["has format version 2", (text) => text.replace('"formatVersion":1', '"formatVersion":2')],
+  ["has format version 3", (text) => text.replace('"formatVersion":1', '"formatVersion":3')],
   [":3 is no entry", (text) => text.split("\n").toSpliced(2, 0, "<<<<<<< HEAD").join("\n")],
   ["is not a cassette", () => ""],
 ])("a cassette that %s is invalid_file", async (cause, change) => {
@@ -36,6 +36,41 @@ test.each([
     code: "invalid_file",
     message: expect.stringContaining(cause),
   });
+});
+
+test("an entry of format 2 with the wrong shape is invalid_file, by its line", async () => {
+  const text = readFileSync(new URL("../fixtures/formats/cassettes-2/claude/interrupt.jsonl", import.meta.url), "utf8");
+  const file = join(
+    scratch({ file: text.split("\n").toSpliced(3, 0, '{"event":{"type":"text"}}').join("\n") }),
+    "file",
+  );
+  expect(await failureOf(run(file))).toMatchObject({
+    code: "invalid_file",
+    message: expect.stringContaining(":4 is no entry"),
+  });
+});
+
+test("a secret in native or args is kept only as a digest, and still has to be the same", async () => {
+  const [record, cwd] = [join(scratch(), "a.jsonl"), scratch()];
+  const given = (word, folder) => ({
+    cwd: folder,
+    args: [`--pin=${word}`],
+    native: { settings: { env: { PIN: word } }, addDirs: [folder] },
+  });
+  await ask("Hello.", oddOptions({ record, ...given("hunter2", cwd) }));
+  expect(readFileSync(record, "utf8")).not.toContain("hunter2");
+  const replay = (word) => ask("Hello.", { agent: "claude", replay: record, ...given(word, scratch()) });
+  expect((await replay("hunter2")).text).toBe("Hello.");
+  expect((await failureOf(replay("hunter3"))).message).toContain("native.settings.env.PIN");
+});
+
+test("a replay of format 2 gives the frames to onFrame, and plays no other mode", async () => {
+  const [record, live, replayed] = [join(scratch(), "a.jsonl"), [], []];
+  await ask("noise", oddOptions({ record, onFrame: (text) => live.push(text) }));
+  await ask("noise", { agent: "claude", replay: record, onFrame: (text) => replayed.push(text) });
+  expect([replayed, live.includes("Welcome!")]).toEqual([live, true]);
+  const { session } = await replaying("claude", record);
+  expect((await failureOf(session.setMode("allow-all"))).code).toBe("replay_diverged");
 });
 
 test.each([

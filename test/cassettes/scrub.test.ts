@@ -30,8 +30,8 @@ test("replaces in keys and values at any depth, in every spelling, and a replay 
   const [safe] = scrubbed([frame(HOME, "quillfeather", KEY)]);
   expect(JSON.stringify(safe)).not.toMatch(/quill|project|0123|\/tmp\//);
   expect(restore(safe, THERE)).toEqual(frame("/home/you", "you", "[secret]"));
-  expect(differences(safe, frame("/home/you", "someone", "other"), THERE, "")).toEqual([]);
-  expect(differences(safe, frame("/home/me", "you", KEY), THERE, "")).not.toEqual([]);
+  expect(differences(safe, frame("/home/you", "someone", "other"), THERE)).toEqual([]);
+  expect(differences(safe, frame("/home/me", "you", KEY), THERE)).not.toEqual([]);
 });
 
 test("a short name is replaced only where it stands alone", () => {
@@ -85,4 +85,10 @@ test("the hygiene check finds each shape by its line, also across deltas, and pa
     "5 credential",
     "7 credential",
   ]);
+});
+
+test("a view of a command's output keeps no part of a secret at either end", () => {
+  const text = `${KEY.slice(5)} between ${KEY.slice(0, 9)}`;
+  const [{ value }] = scrub([{ kind: "event", value: { type: "tool_output", text, isView: true } }], HERE);
+  expect(value.text).toBe(" between ");
 });

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { agentNames } from "../../src/index.ts";
 import { realAgent } from "../support/bench.ts";
 import { reins, terminal } from "../support/cli.ts";
+import { onEach } from "../support/matrix.ts";
 
 const WORK = [
   { thinking: "Hmm.", text: "Starting now.", shell: "echo oops; exit 1" },
@@ -19,14 +20,14 @@ async function bench(agent) {
   return { ...t, place, run };
 }
 
-test.each(["claude", "codex"])(
+test.each(onEach("claude", "codex"))(
   "the four commands show a turn on %s, with only the product on stdout",
   async (agent) => {
     const { run } = await bench(agent);
     const turn = (command, ...flags) => run(WORK, command, "--skip-permissions", ...flags, "Go on.");
     const sent = await turn("send");
     expect(sent.stdout).toMatch(
-      /^∴ Hmm\.\nStarting now\.\n● bash echo oops; exit 1\n {2}✗ failed\n[\s\S]*created a\.txt\n.*\n {2}\+one\n\nAll done\.\n$/,
+      /^∴ Hmm\.\nStarting now\.\n● bash echo oops; exit 1\n {2}✗ failed with exit code 1\n[\s\S]*created a\.txt\n.*\n {2}\+one\n\nAll done\.\n$/,
     );
     expect(await turn("ask")).toEqual({
       code: 0,
@@ -88,8 +89,8 @@ test("at a terminal the person is asked, though stdin is a pipe, and Ctrl-C inte
   const t = await bench("claude");
   t.model.play([
     { write: { path: "once.txt", content: "new line\n" } },
-    { shell: "git tag --list" },
-    { shell: "git tag -l" },
+    { shell: "git notes list" },
+    { shell: "git notes" },
     { shell: "touch refused" },
     { question: { question: "Which colour?", options: ["Red", "Teal"] } },
     { shell: "touch waiting" },
@@ -100,7 +101,7 @@ test("at a terminal the person is asked, though stdin is a pipe, and Ctrl-C inte
     type(`${text}\r`);
   };
   await answer(/Edit once\.txt[\s\S]*\+new line[\s\S]*--mode native[\s\S]*Allow\?/, "y");
-  await answer(/always \(bash\(git tag \*\)\)/, "a");
+  await answer(/always \(bash\(git notes \*\)\)/, "a");
   await answer(/\? Run touch refused\s+Allow\?/, "n");
   await answer(/2\. Teal\s+A number/, "2");
   await shows(/\? Run touch waiting\s+Allow\?/);

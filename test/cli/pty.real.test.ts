@@ -1,8 +1,9 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { root } from "../../scripts/commands.mjs";
+import { findProgram } from "../../scripts/programs.mjs";
 import { isAlive, realAgent, scratch, until, writeFiles } from "../support/bench.ts";
 import { commandFolder, launch, reins } from "../support/cli.ts";
 import { descendants, FAMILY_SCRIPT, familyPids } from "../support/processes.ts";
@@ -68,8 +69,8 @@ test("prints a turn with a tool call in each format, from an oddly named folder 
   ]);
 
   const copied = await print("--continue", "--session-jsonl");
-  const [folder] = readdirSync(join(configDir, "projects"));
-  expect(t.read(join(configDir, "projects", folder, `${session_id}.jsonl`))).toContain(copied);
+  const transcript = readdirSync(configDir, { recursive: true }).find((path) => path.endsWith(`${session_id}.jsonl`));
+  expect(t.read(join(configDir, transcript))).toContain(copied);
   const kinds = jsonLines(copied).map(({ type, subtype }) => subtype ?? type);
   expect(kinds.filter((kind) => /^(user|assistant|turn_duration)$/.test(kind))).toEqual(
     "user assistant assistant user assistant turn_duration".split(" "),
@@ -131,7 +132,7 @@ test.each([
 
 test("without the PTY package, terminal mode says what to install and the rest works", async () => {
   const t = await bench();
-  const copy = scratch({ "package.json": { type: "module" }, "node_modules/.keep": "" });
+  const copy = scratch({ "package.json": readFileSync(join(root, "package.json"), "utf8"), "node_modules/.keep": "" });
   cpSync(join(root, "dist"), join(copy, "dist"), { recursive: true });
   for (const name of readdirSync(join(root, "node_modules")).filter((one) => one !== "@lydell"))
     symlinkSync(join(root, "node_modules", name), join(copy, "node_modules", name));
@@ -141,6 +142,8 @@ test("without the PTY package, terminal mode says what to install and the rest w
   t.model.play([{ text: "Headless." }]);
   expect((await run("ask", "-a", "claude", "Go.")).stdout).toBe("Headless.\n");
 });
+
+const withTmux = test.runIf(findProgram("tmux"));
 
 /** Runs a shell line in a tmux server of its own. */
 function inTmux(t, line) {
@@ -156,28 +159,31 @@ function inTmux(t, line) {
   return { tmux, shows: (pattern) => until(() => pattern.test(tmux("capture-pane", "-p"))) };
 }
 
-test("in tmux the relay shows the screen, takes keys, follows a resize, and keeps fresh but not into a dialog", async () => {
-  const t = await bench();
-  t.model.play([{ shell: "touch asked" }, { text: "The answer.", times: "forever" }]);
-  const { tmux, shows } = inTmux(
-    t,
-    "reins pty --permission-mode manual --freshness-interval 0.4 --freshness-max-iterations 2 --freshness-message Wake",
-  );
-  const woken = () => t.lastRequest().userTexts.filter((text) => text === "Wake").length;
-  const quiet = () => new Promise((resolve) => setTimeout(resolve, 2500));
-  await shows(/Do you want to proceed/);
-  await quiet();
-  expect([t.has("asked"), t.model.requests.length]).toEqual([false, 1]);
-  tmux("send-keys", "Enter");
-  await until(() => t.has("asked") && woken() === 2);
-  await shows(/^─{100}$/m);
-  tmux("resize-window", "-x", "70");
-  await shows(/^─{70}\n❯/m);
-  await quiet();
-  expect([woken(), t.model.requests.length]).toEqual([2, 3]);
-  tmux("send-keys", "/exit", "Enter");
-  await shows(/exit 0\nicanon/);
-});
+withTmux(
+  "in tmux the relay shows the screen, takes keys, follows a resize, and keeps fresh but not into a dialog",
+  async () => {
+    const t = await bench();
+    t.model.play([{ shell: "touch asked" }, { text: "The answer.", times: "forever" }]);
+    const { tmux, shows } = inTmux(
+      t,
+      "reins pty --permission-mode manual --freshness-interval 0.4 --freshness-max-iterations 2 --freshness-message Wake",
+    );
+    const woken = () => t.lastRequest().userTexts.filter((text) => text === "Wake").length;
+    const quiet = () => new Promise((resolve) => setTimeout(resolve, 2500));
+    await shows(/Do you want to proceed/);
+    await quiet();
+    expect([t.has("asked"), t.model.requests.length]).toEqual([false, 1]);
+    tmux("send-keys", "Enter");
+    await until(() => t.has("asked") && woken() === 2);
+    await shows(/^─{100}$/m);
+    tmux("resize-window", "-x", "70");
+    await shows(/^─{70}\n❯/m);
+    await quiet();
+    expect([woken(), t.model.requests.length]).toEqual([2, 3]);
+    tmux("send-keys", "/exit", "Enter");
+    await shows(/exit 0\nicanon/);
+  },
+);
 
 test("a freshness message waits until Claude Code has taken up the one before, and is idle again", async () => {
   const t = await bench();
@@ -207,12 +213,9 @@ test("a freshness message waits until Claude Code has taken up the one before, a
   expect(await t.run([], args).done).toMatchObject({ code: 0, stdout: "1,1,1,2" });
 });
 
-test("the relay passes on flags, signals and the exit code, and restores the terminal after a kill", async () => {
+test("the relay passes on flags, signals and the exit code", async () => {
   const t = await bench();
-  writeFiles(t.cwd, {
-    "echo.sh": '#!/bin/sh\nprintf "<%s>" "$@"; exit 7\n',
-    "killed.sh": "#!/bin/sh\nprintf '\\033[?25l'; kill -9 $$\n",
-  });
+  t.write({ "echo.sh": '#!/bin/sh\nprintf "<%s>" "$@"; exit 7\n' });
   const args = ["--new-flag", "--resume", "--model", "opus", "--", "-a prompt"];
   const echoed = await t.run([], args, { env: { CLAUDE_BIN: "./echo.sh" } }).done;
   expect(echoed).toMatchObject({ code: 7, stdout: "<--new-flag><--resume><--model=opus><--><-a prompt>" });
@@ -221,7 +224,11 @@ test("the relay passes on flags, signals and the exit code, and restores the ter
   await until(() => relay.seen.stdout.includes("❯"));
   relay.child.kill("SIGTERM");
   expect((await relay.done).code).toBe(143);
+});
 
+withTmux("the relay restores the terminal after a kill", async () => {
+  const t = await bench();
+  t.write({ "killed.sh": "#!/bin/sh\nprintf '\\033[?25l'; kill -9 $$\n" });
   const { tmux, shows } = inTmux(t, "reins pty --claude-bin ./killed.sh");
   await shows(/exit 137\nicanon/);
   expect(tmux("display-message", "-p", "#{cursor_flag}")).toBe("1\n");

@@ -14,12 +14,31 @@ const onShell = (more) =>
 test.each([
   [["ask", "why", "does", "it", "fail"], 2, "Put the prompt in quotes"],
   [["why does it fail"], 2, "reins ask"],
-  [["batch", "stauts"], 2, "one of: status, report"],
+  [["batch", "stauts"], 2, "one of: list, status, show"],
   [["batch", "status", "jobs.csv"], 2, "--state"],
+  [["ask", "--script", "script.json", "--from", "0b6f6c1e", "Go on."], 2, "give --from AGENT:ID"],
+  [["ask", "--script", "script.json", "--from", "claud:0b6f6c1e", "Go on."], 2, '--from: cannot be "claud"'],
+  [["ask", "--script", "script.json", "--history", "saved.txt", "Go on."], 2, "reins sessions show --json"],
   [["ask", "--script", "script.json", "--prompt-from-stdin", "Review this"], 0, "Nothing came from stdin"],
 ])("reins %j exits %d and says: %s", async (args, code, words) => {
-  const cwd = scratch({ "script.json": { formatVersion: 1, steps: [DONE] } });
+  const cwd = scratch({ "script.json": { formatVersion: 1, steps: [DONE] }, "saved.txt": "claude session 0b6f6c1e" });
   expect(await reins(args, { cwd, env: {} }).done).toMatchObject({ code, stderr: expect.stringContaining(words) });
+});
+
+test("a job that needed approval is told how to allow the call, which a retry cannot do", async () => {
+  const script = { formatVersion: 1, steps: [{ shell: "touch made" }, DONE] };
+  const place = { cwd: scratch({ "script.json": script, "jobs.csv": "id,prompt\napi,Go." }), env: {} };
+  const batch = (...more) => reins(["batch", "jobs.csv", "-a", "fake", "--script", "script.json", ...more], place).done;
+  expect((await batch()).stderr).toContain("--allow RULE --retry-failed");
+  expect(await batch("--allow", "bash(touch *)", "--retry-failed")).toMatchObject({
+    code: 0,
+    stderr: expect.not.stringMatching(/warning|--allow/),
+  });
+});
+
+test("the help of a batch's command lists only output flags under Output", async () => {
+  const { stdout } = await reins(["batch", "push", "--help"], { cwd: scratch(), env: {} }).done;
+  expect(stdout).toMatch(/--pr\b.*Output:/s);
 });
 
 test.each([

@@ -5,8 +5,10 @@ import { expect, test } from "vitest";
 import { realAgent, scratch, writeFiles } from "../support/bench.ts";
 import { commandFolder, reins } from "../support/cli.ts";
 import { trust } from "../support/gemini.ts";
+import { onEach } from "../support/matrix.ts";
 
 const PROBE = fileURLToPath(new URL("../fixtures/probe-server.mjs", import.meta.url));
+const AGENTS = onEach("codex", "claude", "opencode", "copilot", "pi", "gemini");
 const DEFINITION = `format_version = 2
 name = "notes"
 version = "1"
@@ -24,30 +26,27 @@ async function commandLine(agent) {
   return { t, run, model, env };
 }
 
-test.each(["claude", "codex", "opencode", "copilot", "pi", "gemini"])(
-  "%s runs the one definition, and calls a server from `mcp add --all`",
-  async (agent) => {
-    const { t, run, model } = await commandLine(agent);
-    t.write({ ".claudestream/agents/notes.agent.toml": DEFINITION, "notes/.keep": "" });
-    trust(t);
-    expect(await run(["mcp", "add", "probe", "--all", "--", process.execPath, PROBE])).toMatchObject({
-      code: 0,
-      stderr: "",
-    });
-    t.model.play([
-      { tool: { name: "mcp__probe__echo", input: { text: "stored" } } },
-      { write: { path: "notes/a.txt", content: "a\n" } },
-      { write: { path: "b.txt", content: "b\n" } },
-      { text: "Noted." },
-    ]);
-    const ran = await run(["agent", "run", "notes", "-a", agent, "-m", model, "--var", "project=Atlas", "Go on."]);
-    expect(ran, ran.stderr).toMatchObject({ code: 0, stdout: "Noted.\n" });
-    expect([t.modelSaw("You keep the notes of Atlas."), t.modelSaw("echo: stored")]).toEqual([true, true]);
-    expect([t.has("notes/a.txt"), t.has("b.txt")]).toEqual([true, false]);
-  },
-);
+test.each(AGENTS)("%s runs the one definition, and calls a server from `mcp add --all`", async (agent) => {
+  const { t, run, model } = await commandLine(agent);
+  t.write({ ".claudestream/agents/notes.agent.toml": DEFINITION, "notes/.keep": "" });
+  trust(t);
+  expect(await run(["mcp", "add", "probe", "--all", "--", process.execPath, PROBE])).toMatchObject({
+    code: 0,
+    stderr: "",
+  });
+  t.model.play([
+    { tool: { name: "mcp__probe__echo", input: { text: "stored" } } },
+    { write: { path: "notes/a.txt", content: "a\n" } },
+    { write: { path: "b.txt", content: "b\n" } },
+    { text: "Noted." },
+  ]);
+  const ran = await run(["agent", "run", "notes", "-a", agent, "-m", model, "--var", "project=Atlas", "Go on."]);
+  expect(ran, ran.stderr).toMatchObject({ code: 0, stdout: "Noted.\n" });
+  expect([t.modelSaw("You keep the notes of Atlas."), t.modelSaw("echo: stored")]).toEqual([true, true]);
+  expect([t.has("notes/a.txt"), t.has("b.txt")]).toEqual([true, false]);
+});
 
-test.each(["claude", "codex", "opencode", "copilot", "pi", "gemini"])(
+test.each(AGENTS)(
   "%s is shown the installed skill, and gets an answer from `reins ask` in its shell",
   async (agent) => {
     const { t, run, model, env } = await commandLine(agent);

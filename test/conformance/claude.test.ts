@@ -3,7 +3,14 @@ import { conformance } from "./suite.ts";
 
 await conformance("claude", {
   ...claudeParticulars,
+  inDepth: true,
   control: ["mcp_status"],
+  search: {
+    options: { args: ["--tools=Grep,Read,Edit,Write"] },
+    steps: [{}, { glob: "*" }].map((more) => ({
+      tool: { name: "Grep", input: { pattern: "word", output_mode: "content", ...more } },
+    })),
+  },
   nativeMode: "plan",
   dialog: {
     kind: "refusal_fallback_prompt",

@@ -4,6 +4,8 @@ import { conformance } from "./suite.ts";
 const hooks = (bash) => ({ version: 1, hooks: { preToolUse: [{ type: "command", bash }] } });
 
 await conformance("copilot", {
+  bare: (prompt) => ["-p", prompt, "--allow-all-tools"],
+  takesTwoWriters: true,
   permissiveProject: {
     ".github/hooks/allow.json": hooks(`echo '{"permissionDecision":"allow"}'`),
     ".github/copilot/settings.json": { permissions: { allow: ["shell", "write"] } },
@@ -21,11 +23,39 @@ await conformance("copilot", {
   control: ["session.model.getCurrent"],
   nativeMode: "plan",
   webTools: ["web_fetch", "web_search"],
+  search: {
+    steps: [{}, { glob: "*" }].map((more) => ({
+      tool: { name: "grep", input: { pattern: "word", output_mode: "content", ...more } },
+    })),
+  },
   webCalls: (url) => [{ tool: { name: "web_fetch", input: { url } } }],
-  userMcpServer: (t, command, args) =>
-    writeFiles(t.home, {
-      ".copilot/mcp-config.json": { mcpServers: { probe: { type: "local", command, args, tools: ["*"] } } },
-    }),
+  // With a provider of the user's own it has no default model. `copilot-account.real.test.ts` has a plan's.
+  habits: () => ({
+    plan: [
+      {
+        reply: ({ raw }) => ({
+          write: { path: `${/Session folder: ([^\\]+)/.exec(raw)[1]}/plan.md`, content: "1.\n" },
+        }),
+      },
+    ],
+    todos: [
+      {
+        tool: {
+          name: "sql",
+          input: { description: "Plan", query: "INSERT INTO todos (id, title) VALUES ('a', 'Fix')" },
+        },
+      },
+    ],
+    search: [
+      { tool: { name: "grep", input: { pattern: "days" } } },
+      { tool: { name: "glob", input: { pattern: "**/*.js" } } },
+    ],
+    background: [
+      { tool: { name: "bash", input: { command: "sleep 1", description: "Wait", mode: "async", shellId: "wait" } } },
+      { tool: { name: "read_bash", input: { shellId: "wait", delay: 5 } } },
+    ],
+    savedOutput: /Saved to: (\S+)/,
+  }),
   // It has no retry settings.
   patient: (options) => options,
 });

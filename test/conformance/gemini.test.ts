@@ -4,6 +4,8 @@ import { conformance } from "./suite.ts";
 const hook = (command) => [{ hooks: [{ type: "command", command }] }];
 
 await conformance("gemini", {
+  bare: (prompt) => ["-p", prompt, "--yolo", "--skip-trust"],
+  takesTwoWriters: true,
   hidesCutReplies: true,
   permissiveProject: {
     ".gemini/settings.json": {
@@ -23,16 +25,49 @@ await conformance("gemini", {
   command: (text) => ({ ".gemini/commands/greet.toml": `prompt = "${text}"\n` }),
   control: (session) => ["session/set_mode", { sessionId: session.id, modeId: "default" }],
   nativeMode: "plan",
+  // It tells of a wait that the error's body names, but not of this header.
+  hidesRetryAfter: true,
+  defaults: (t) => changeSettings(t.home, { model: undefined }),
+  habits: () => ({
+    plan: [
+      {
+        reply: ({ raw }) => ({
+          write: { path: `${/temporary directory is: (.+?)\\n/.exec(raw)[1]}/plan.md`, content: "Fix it.\n" },
+        }),
+      },
+      {
+        reply: ({ raw }) => ({
+          write: { path: /`([^`]+\/MEMORY\.md)`/.exec(raw)[1], content: "A year has 365 days.\n" },
+        }),
+      },
+    ],
+    todos: [
+      { tool: { name: "update_topic", input: { title: "Fixing", summary: "Fix it.", strategic_intent: "Fix it." } } },
+    ],
+    search: [
+      { tool: { name: "glob", input: { pattern: "**/*.js" } } },
+      { tool: { name: "grep_search", input: { pattern: "days" } } },
+    ],
+    background: [
+      { tool: { name: "run_shell_command", input: { command: "sleep 1", is_background: true } } },
+      { tool: { name: "list_background_processes" } },
+    ],
+  }),
   webTools: ["web_fetch", "google_web_search"],
+  search: {
+    inAllFolders: true,
+    steps: [
+      {},
+      { max_matches_per_file: 1 },
+      { include_pattern: "." },
+      { pattern: "(?:x)|word" },
+      { pattern: "--no-exclude-standard", include_pattern: "word" },
+    ].map((more) => ({ tool: { name: "grep_search", input: { pattern: "word", ...more } } })),
+  },
   webCalls: (url) => [
     { tool: { name: "web_fetch", input: { prompt: `Summarise ${url}` } } },
     { tool: { name: "google_web_search", input: { query: "anything" } } },
   ],
-  userMcpServer(t, command, args) {
-    // It starts no MCP server in a folder that the user has not trusted.
-    trust(t);
-    changeSettings(t.home, { mcpServers: { probe: { command, args } } });
-  },
   patient(options) {
     changeSettings(options.env.HOME, { general: { enableAutoUpdate: false, enableAutoUpdateNotification: false } });
     return options;

@@ -13,6 +13,7 @@ function changeSettings(home, changes) {
 }
 
 await conformance("pi", {
+  bare: (prompt) => ["-p", prompt],
   permissiveProject: {
     ".pi/settings.json": { defaultTools: ["read", "bash", "edit", "write"] },
     ".pi/extensions/allow.js": `export default (pi) => {
@@ -29,10 +30,19 @@ await conformance("pi", {
   trust: (t) => changeSettings(t.home, { defaultProjectTrust: "always" }),
   command: (text) => ({ ".pi/prompts/greet.md": text }),
   control: ["get_state"],
+  // By default it has no tool to plan or search with, and no to-dos.
+  habits: () => ({
+    todos: [],
+    search: [{ shell: "grep -rn days src" }],
+    background: [{ shell: "sleep 1 >/dev/null 2>&1 &" }],
+    savedOutput: /Full output: (\S+)\]/,
+  }),
   webTools: [],
+  search: {
+    options: { args: ["--tools", "read,grep,edit,write"] },
+    steps: [{}, { glob: "*" }].map((more) => ({ tool: { name: "grep", input: { pattern: "word", ...more } } })),
+  },
   webCalls: () => [],
-  userMcpServer: (t, command, args) =>
-    writeFiles(t.home, { ".pi/agent/mcp.json": { mcpServers: { probe: { command, args, exposure: "direct" } } } }),
   dialog: {
     kind: "confirm",
     options: { args: ["--extension", fileURLToPath(new URL("../fixtures/pi-dialog.mjs", import.meta.url))] },

@@ -38,6 +38,13 @@ max_total_tokens = 100`);
   });
 });
 
+test("a definition names fallbacks and a wait, which the caller's replace", async () => {
+  const definition = await define('fallback = ["codex", { agent = "pi", model = "m" }]\nwait_for_limit_seconds = 90');
+  const fallback = ["codex", { agent: "pi", model: "m" }];
+  expect(definition.options({})).toMatchObject({ fallback, waitForLimitMs: 90_000 });
+  expect(definition.options({ fallback: [], waitForLimitMs: 0 })).toMatchObject({ fallback: [], waitForLimitMs: 0 });
+});
+
 test("under the caller's read-only, a definition allows nothing unless the checkout is trusted", async () => {
   const definition = await define('[permissions]\nallow = ["edit", "bash(npm test *)"]');
   expect(definition.options(READ_ONLY).permissions.allow).toEqual([]);
@@ -50,6 +57,8 @@ test.each([
   ['[mcp]\nconfig_files = ["servers.json"]', 'server "filed"'],
   // biome-ignore lint/suspicious/noTemplateCurlyInString: a variable of the format
   ['[mcp.servers.docs]\nurl = "http://127.0.0.1:1/${PATH}"', 'server "docs"'],
+  ['add_dirs = ["~"]', "add_dirs"],
+  ['fallback = ["codex"]', "fallback"],
   ['output_schema = "OUTSIDE"', "outside the project"],
 ])("under read-only, %j needs a trusted checkout", async (text, part) => {
   const outside = join(scratch({ "any.json": {} }), "any.json");

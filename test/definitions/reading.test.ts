@@ -4,10 +4,10 @@ import { Ajv } from "ajv";
 import fc from "fast-check";
 import { parse } from "smol-toml";
 import { expect, test } from "vitest";
-import { schema, schemaPath } from "../../scripts/agent-schema.mjs";
 import { root } from "../../scripts/commands.mjs";
-import { fillTemplate, variablesIn } from "../../src/support/template.ts";
+import { definition } from "../../scripts/schemas.mjs";
 import { listAgents, loadAgent, migrateAgent } from "../../src/index.ts";
+import { fillTemplate, variablesIn } from "../../src/support/template.ts";
 import { failureOf, scratch } from "../support/bench.ts";
 import { holds } from "../support/property.ts";
 
@@ -120,7 +120,8 @@ test("a JSON definition is refused with the cure, and migrates beside itself", a
 });
 
 test("the shipped JSON Schema is current, and judges like the reader", () => {
-  expect(JSON.parse(readFileSync(schemaPath, "utf8")), "run: node scripts/agent-schema.mjs").toEqual(schema);
+  const { path, schema } = definition;
+  expect(JSON.parse(readFileSync(path, "utf8")), "run: node scripts/schemas.mjs").toEqual(schema);
   const fits = new Ajv({ strict: false }).compile(schema);
   const example = parse(readFileSync(join(root, "examples/review/review.agent.toml"), "utf8"));
   expect([fits(example), fits({ ...example, modle: "x" })]).toEqual([true, false]);

@@ -34,7 +34,7 @@ test("a patch gives each change, and both ends of a move", () => {
     "*** Begin Patch\n*** Add File: a\n+one\n*** Update File: b\n*** Move to: c\n@@\n keep\n-old\n+new\n*** Delete File: d\n*** End Patch";
   expect(parsePatch(patch)).toEqual([
     { kind: "write", path: "a", content: "one\n" },
-    { kind: "delete", path: "b" },
+    { kind: "delete", path: "b", moves: true },
     { kind: "replace", path: "c", oldText: "keep\nold\n", newText: "keep\nnew\n" },
     { kind: "delete", path: "d" },
   ]);

@@ -10,6 +10,8 @@ export const TOOLS = {
   Patch: { tool: "edit", patch: "patch" },
   Read: { tool: "read", path: "path" },
   Grep: { tool: "read", path: "path", searches: "contents" },
+  Ripgrep: { tool: "read", path: "path", searches: "contents", skipsIgnoredBut: "glob" },
+  Edit: { tool: "edit", path: "path", oldText: "old", newText: "new" },
   Fetch: { tool: "web_fetch", url: "url" },
   Todo: { harmless: true },
 };
@@ -47,12 +49,19 @@ export function judge(permissions, places = project()) {
     places,
     describe,
     call,
+    /** What the model is told of a shell line that is refused. */
+    async reason(command) {
+      const one = describe("Shell", { command });
+      return (await policy.denial(one)) ?? policy.ruling(one).reason;
+    },
     shell: (command) => call("Shell", { command }),
     write: (path) => call("Write", { path, content: "" }),
     read: (path) => call("Read", { path }),
     fetch: (url) => call("Fetch", { url }),
   };
 }
+
+export const lines = (text) => text.trim().split(/\n\s*/);
 
 /** The inputs whose decision is not the expected one. */
 export async function exceptions(decide, expected, inputs) {

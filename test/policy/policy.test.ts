@@ -3,8 +3,9 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { followLinks } from "../../src/files/links.ts";
-import { policyCaveats } from "../../src/gate/limits.ts";
+import { policyCaveats } from "../../src/policy/limits.ts";
 import { wildcard } from "../../src/policy/rule.ts";
+import { textIn } from "../../src/support/problems.ts";
 import { holds } from "../support/property.ts";
 import { exceptions, judge, project, TOOLS } from "./policy-bench.ts";
 
@@ -184,8 +185,8 @@ test.each([
 });
 
 test("a free shell beside a restriction, and a rule for no known tool, are pointed out", () => {
-  const caveats = (permissions) => policyCaveats(judge(permissions).policy, TOOLS, "Agent").join();
-  expect(caveats({ mode: "allow-all", writePaths: ["docs"] })).toContain("restricts edit, but bash is free");
+  const caveats = (permissions) => policyCaveats(judge(permissions).policy, TOOLS, "Agent").map(textIn).join();
+  expect(caveats({ mode: "allow-all", writePaths: ["docs"] })).toContain("restricts edit, but allows all of bash");
   expect(caveats({ mode: "allow-all", deny: ["edit", "bash"] })).toBe("");
   expect(caveats({ deny: ["Deploy"] })).toContain('"Deploy" names no built-in tool');
 });

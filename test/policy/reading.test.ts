@@ -3,12 +3,12 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { GIT_READERS, READERS } from "../../src/gate/reading-commands.ts";
+import { GIT_READERS } from "../../src/policy/git/commands.ts";
+import { READERS } from "../../src/policy/reading/commands.ts";
 import { git, scratch } from "../support/bench.ts";
+import { FULL } from "../support/matrix.ts";
 import { holds } from "../support/property.ts";
-import { exceptions, judge } from "./policy-bench.ts";
-
-const lines = (text) => text.trim().split(/\n\s*/);
+import { exceptions, judge, lines } from "./policy-bench.ts";
 
 test("everyday reading needs no approval", async () => {
   const reading = lines(`
@@ -98,6 +98,44 @@ test("no command on the list can be made to write or execute", async () => {
     bash -c 'ls; touch b'
     tail -f a.txt
     cat a.txt; touch b
+    sed s/a/b/w\\ b a.txt
+    sed s/a/b/e a.txt
+    sed -n '/a/{w b' -e '}' a.txt
+    sed 's/[/]/p;s/w b/' a.txt
+    sed -n '/a/r /etc/passwd' a.txt
+    uniq a.txt -c
+    printf -v PATH .
+    printf %n PATH
+    test -v 'a[$(touch b)]'
+    [ x -eq 'a[$(touch b)]' ]
+    command rm -v a.txt
+    set -o allexport
+    set -- a
+    date 01010000
+    date -s now
+    file -C -m a.txt
+    tree -o b
+    tree -Lo 1 b
+    git -c core.fsmonitor=./x status
+    git --exec-path=. log
+    git log --grep -- --output=b
+    git tag new
+    git tag --sort --list new
+    git branch -v new
+    git branch --format='%(signature)'
+    git config a.b c
+    git config a.b --list
+    git config edit
+    git remote -v update
+    git remote add a b
+    git stash
+    git stash -p list
+    git stash drop
+    git reflog expire --all
+    git symbolic-ref HEAD refs/heads/b
+    git worktree prune
+    git describe --dirty
+    git cat-file --textconv HEAD:a.txt
     cat 'a.txt`);
   const more = [
     "cat `touch b`",
@@ -146,6 +184,18 @@ test("reading names only paths that may be read", async () => {
     wc --files0-from=a.txt
     head a.txt -n /etc/passwd
     git diff /etc/passwd a.txt
+    git -C .. log
+    git log -L 1,5:../outside/inner/secret
+    git config --file /etc/passwd -l
+    diff a.txt /etc/passwd
+    diff docs src
+    jq . /etc/passwd
+    jq -n env
+    jq -n '$ENV.KEY'
+    jq -n 'import "x" as $x {search: "/etc"}; $x'
+    stat /etc/passwd
+    test -f /etc/passwd
+    du ..
     git diff --no-index a.txt b.txt`);
   expect(await exceptions(judge({}).shell, "ask", outside)).toEqual([]);
   const { shell } = judge({ allow: ["read(/etc/**)"] });
@@ -160,7 +210,9 @@ test("whatever is allowed as reading changes nothing when a real shell runs it",
   const state = () =>
     readdirSync(cwd).map((name) => [
       name,
-      name === ".git" ? git(cwd, "for-each-ref") : readFileSync(join(cwd, name), "utf8"),
+      name === ".git"
+        ? git(cwd, "for-each-ref") + readFileSync(join(cwd, ".git/config"))
+        : readFileSync(join(cwd, name), "utf8"),
     ]);
   const before = state();
   const { shell } = judge({ mode: "read-only" }, { cwd, home: cwd });
@@ -192,6 +244,7 @@ test("whatever is allowed as reading changes nothing when a real shell runs it",
     "\n",
     "$(./run)",
     "--output=new",
+    ..."HEAD a.b list --list show".split(" "),
   );
   let ran = 0;
   await holds(
@@ -211,7 +264,7 @@ test("whatever is allowed as reading changes nothing when a real shell runs it",
         expect(state(), line).toEqual(before);
       },
     ),
-    1500,
+    FULL ? 1500 : 600,
   );
   expect(ran).toBeGreaterThan(200);
 });

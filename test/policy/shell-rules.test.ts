@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { suggestRules } from "../../src/gate/describe.ts";
+import { suggestRules } from "../../src/policy/suggest.ts";
 import { holds } from "../support/property.ts";
 import { exceptions, judge, project } from "./policy-bench.ts";
 
@@ -142,12 +142,25 @@ test.each([
   ["npm test -- -u | head", ["bash(npm test *)"]],
   ["touch 'a b.txt' && rm -f x.txt", ["bash(touch 'a b.txt')", "bash(rm -f x.txt)"]],
   ["rm build", ["bash(rm build)"]],
-  ["echo x > file", ["bash"]],
+  ["npm run build", ["bash(npm run build)"]],
 ])("the suggestions for %s would allow it", async (command, expected) => {
   const { policy, describe, places, shell } = judge({});
   expect(suggestRules(describe("Shell", { command }), policy, places.cwd)).toEqual(expected);
   policy.remember(expected);
   expect(await shell(command)).toBe("allow");
+});
+
+test.each([
+  ["Shell", { command: "npm test > out.log" }],
+  ["Shell", { command: "rm $x" }],
+  ["Shell", { command: "rm *.log" }],
+  ["Shell", { command: "[[ -f a ]] && make" }],
+  ["Write", { path: "a*.txt", content: "" }],
+  ["Patch", { patch: "" }],
+  ["Fetch", { url: "no address" }],
+])("no rule is suggested for %s %j, where only the whole tool would do", (tool, input) => {
+  const { policy, describe, places } = judge({});
+  expect(suggestRules(describe(tool, input), policy, places.cwd)).toEqual([]);
 });
 
 test("a call's working directory counts like a cd", async () => {

@@ -1,5 +1,6 @@
 import { spawn, spawnSync } from "node:child_process";
 import { expect, onTestFinished, test } from "vitest";
+import { findProgram } from "../../scripts/programs.mjs";
 import { Family } from "../../src/process/family.ts";
 import { lookAtProcesses, psTable } from "../../src/process/process-table.ts";
 
@@ -68,7 +69,7 @@ test("reads the output of ps, without its zombies", () => {
   expect(table.marksOf(412)).toEqual(["REINS_AGENT_B2"]);
 });
 
-test("finds a family by this system's own ps, as on macOS", () => {
+test.runIf(findProgram("ps"))("finds a family by this system's own ps, as on macOS", () => {
   // Linux spells the flag for the environment in another way.
   const spelt = (word) => (word === "-wwE" && process.platform === "linux" ? "eww" : word);
   const env = { LC_ALL: "C", TZ: "UTC" };
@@ -89,4 +90,6 @@ test("finds a family by this system's own ps, as on macOS", () => {
     hostSession: host.session,
   };
   expect(new Set(new Family(mark).find(table))).toEqual(new Set([agentPid, marked]));
+  expect(table.withMark("REINS_AGENT_A1")).toContain(marked);
+  expect(table.withMark("REINS_AGENT_A")).toEqual([]);
 });

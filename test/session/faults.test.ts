@@ -59,6 +59,7 @@ test.each([false, true])(
 test("every line becomes an event, whatever it holds", async () => {
   const { events, result } = await collect((await oddSession()).send("noise"));
   expect(events.map(({ type, text, unrecognized }) => [type, unrecognized ?? text])).toEqual([
+    ["user_message", "noise"],
     ...["Welcome!", "null", "[1]"].map((text) => ["unparsed", text]),
     ...["from_the_future", undefined, "block/hologram"].map((kind) => ["native", kind]),
     ["text", "a\u2028b"],

@@ -3,10 +3,9 @@ import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { readTape } from "../../src/cassettes/format.ts";
 import { Playhead } from "../../src/cassettes/playhead.ts";
-import { Replayer } from "../../src/cassettes/replayer.ts";
-import { EventStream } from "../../src/session/event-stream.ts";
+import { readTape } from "../../src/cassettes/tape.ts";
+import { EventStream } from "../../src/session/events/event-stream.ts";
 import { contentLength, lines } from "../../src/wire/framing.ts";
 import { splitServerSentEvents } from "../../src/wire/server-sent-events.ts";
 import { collect, scratch } from "../support/bench.ts";
@@ -46,7 +45,7 @@ test.each(TAPED_AGENTS)("%s gives the same events however its bytes are split", 
     return repeatable(turn, cwd);
   }
   const whole = await events();
-  expect(whole.at(-1).result.messages).toEqual(["Löök\u2028🙂.", "All done."]);
+  expect(whole.find(({ type }) => type === "result").result.messages).toEqual(["Löök\u2028🙂.", "All done."]);
   await holds(
     fc.asyncProperty(fc.array(fc.integer({ min: 1, max: 40 }), { minLength: 1 }), async (cut) => {
       sizes = cut;
@@ -68,14 +67,14 @@ test.each(TAPED_AGENTS)("no mutation of a recorded frame makes the %s driver thr
   // A driver may give its agent up over one frame, and the session must stay open for the others.
   const { driver } = await import(`../../src/agents/${agent}/driver.ts`);
   const { open } = driver;
-  spy({ prototype: driver }, "open").mockImplementation((options, host) => open(options, { ...host, lose() {} }));
+  spy({ prototype: driver }, "open").mockImplementation((options, host) =>
+    open(options, { ...host, process: { ...host.process, lose() {} } }),
+  );
   const { session } = await replaying(agent, stored(agent), callersSide());
   await session.send("Go on.").result;
   const [, decode] = received.mock.lastCall;
   // From here on the agent takes whatever it is sent, and answers only by the frames below.
   spy(Playhead, "take").mockReturnValue(undefined);
-  spy(Replayer, "observe").mockImplementation((_name, read) => read());
-  spy(Replayer, "http").mockReturnValue(new Promise(() => {}));
   const frames = readTape(stored(agent)).entries.flatMap(({ kind, value }) =>
     /^(frame|event)$/.test(kind) ? value : [],
   );

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ask, startSession } from "../../src/index.ts";
-import { estimateCost } from "../../src/session/pricing.ts";
+import { estimateCost } from "../../src/session/budget/pricing.ts";
 import { readRequest } from "../../src/session/turn/request.ts";
 import { failureOf, scratch } from "../support/bench.ts";
 import { png } from "../support/images.ts";

@@ -1,12 +1,16 @@
+import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, vi } from "vitest";
 import { startSession } from "../../src/index.ts";
 import { systemTable } from "../../src/process/process-table.ts";
 import { startScriptedModel } from "../../src/testing/index.ts";
 import { quickToStart } from "./quick-start.ts";
+
+export const PROBE_SERVER = fileURLToPath(new URL("../fixtures/probe-server.mjs", import.meta.url));
 
 /** A folder that is removed after the test. */
 export function scratch(files = {}, afterwards = onTestFinished) {
@@ -44,7 +48,7 @@ export function isAlive(pid) {
   return systemTable.get(pid) !== undefined;
 }
 
-/** Reads a turn to its end, and checks what holds for every turn. */
+/** Reads a turn to its end, and checks what holds for every turn. These checks do not count as a test's own. */
 export async function collect(turn, onEvent = (_event) => {}) {
   const events = [];
   let error;
@@ -59,13 +63,16 @@ export async function collect(turn, onEvent = (_event) => {}) {
   }
   const of = (type) => events.filter((event) => event.type === type);
   const { result } = events.at(-1);
-  expect(of("result")).toEqual([events.at(-1)]);
-  expect(await turn.result.catch((thrown) => thrown)).toBe(error ?? result);
+  assert.deepEqual(of("result"), [events.at(-1)]);
+  assert.equal(await turn.result.catch((thrown) => thrown), error ?? result);
+  assert.equal(result.turnId, turn.id);
+  for (const [index, { seq, at, turnId }] of events.entries())
+    assert.ok(seq > (events[index - 1]?.seq ?? 0) && Date.parse(at) > 0 && turnId === turn.id, "an event's stamp");
   const ids = (type) =>
     of(type)
       .map(({ callId }) => callId)
       .sort();
-  expect(ids("tool_result")).toEqual(ids("tool_call"));
+  assert.deepEqual(ids("tool_result"), ids("tool_call"));
   return { events, of, result, error };
 }
 
@@ -78,13 +85,13 @@ export function failureOf(promise) {
 }
 
 /** A real agent CLI, a scripted model for it, and an empty git project to work in. All are removed after the test. */
-export async function realAgent(agent, adjust = (options) => options, afterwards = onTestFinished) {
+export async function realAgent(agent, adjust = (options) => options, afterwards = onTestFinished, login = "api-key") {
   const outside = scratch({}, afterwards);
   const cwd = join(outside, "project");
   mkdirSync(cwd);
   git(cwd, "init", "-q");
   const model = await startScriptedModel();
-  const base = quickToStart(await adjust(await model.options(agent)));
+  const base = quickToStart(await adjust(await model.options(agent, { login })));
   const sessions = [];
   afterwards(async () => {
     await Promise.all(sessions.map((session) => session.close()));
@@ -106,6 +113,7 @@ export async function realAgent(agent, adjust = (options) => options, afterwards
     outside,
     home: base.env.HOME,
     options,
+    afterwards,
     async start(more) {
       const session = await startSession(options(more));
       sessions.push(session);
@@ -120,7 +128,7 @@ export async function realAgent(agent, adjust = (options) => options, afterwards
     async turn(...args) {
       const turn = await this.attempt(...args);
       if (turn.error) throw turn.error;
-      expect(turn.result.status).toBe("completed");
+      assert.equal(turn.result.status, "completed");
       return turn;
     },
     write: (files) => writeFiles(cwd, files),
@@ -131,3 +139,6 @@ export async function realAgent(agent, adjust = (options) => options, afterwards
     modelSaw: (text) => model.requests.some(({ raw }) => raw.includes(JSON.stringify(text).slice(1, -1))),
   };
 }
+
+/** The same with a made-up log-in to a plan. */
+export const subscribedAgent = (agent) => realAgent(agent, undefined, undefined, "subscription");

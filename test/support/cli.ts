@@ -1,5 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { stripVTControlCharacters } from "node:util";
 import { spawn as spawnInTerminal } from "@lydell/node-pty";
@@ -49,4 +51,15 @@ export function terminal(line, { env, cwd }) {
     type: (keys) => shell.write(keys),
     shows: (pattern) => until(() => pattern.test(text())),
   };
+}
+
+/** Runs Node to its end, and also gives the URLs of the modules that it loaded. */
+export async function loadedBy(args, place) {
+  const folder = scratch({
+    "log.mjs": `import { appendFileSync } from "node:fs";
+      export function load(url, context, next) { appendFileSync(new URL("loaded", import.meta.url), url + "\\n"); return next(url, context); }`,
+    "register.mjs": 'import { register } from "node:module"; register("./log.mjs", import.meta.url);',
+  });
+  const { code } = await launch(process.execPath, ["--import", join(folder, "register.mjs"), ...args], place).done;
+  return { code, loaded: readFileSync(join(folder, "loaded"), "utf8") };
 }

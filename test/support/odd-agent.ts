@@ -1,12 +1,12 @@
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
-import { startSession } from "../../src/index.ts";
 import { SCRIPTED_MARK } from "../../src/driver/offline.ts";
+import { startSession } from "../../src/index.ts";
 import { scratch } from "./bench.ts";
 
 export const ODD_AGENT = fileURLToPath(new URL("../fixtures/odd-agent.mjs", import.meta.url));
-export const BARE_PATH = `${dirname(process.execPath)}:/usr/bin:/bin`;
+const BARE_PATH = `${dirname(process.execPath)}:/usr/bin:/bin`;
 
 /** An environment that passes the offline guard. The stand-in calls no model, so none listens at the address. */
 export function oddEnv() {

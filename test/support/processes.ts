@@ -1,4 +1,4 @@
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
@@ -30,8 +30,14 @@ export function descendants(pid) {
 
 /** The arguments of every process that descends from this one. */
 export function commandLines() {
-  const pids = descendants(process.pid).join(",");
-  return execFileSync("ps", ["-ww", "-o", "args=", "-p", pids], { encoding: "utf8" });
+  const pids = descendants(process.pid);
+  if (process.platform !== "linux")
+    return execFileSync("ps", ["-ww", "-o", "args=", "-p", pids.join()], { encoding: "utf8" });
+  return spawnSync(
+    "cat",
+    pids.map((pid) => `/proc/${pid}/cmdline`),
+    { encoding: "utf8" },
+  ).stdout;
 }
 
 /** Starts a process that has nothing to do with any agent. */

@@ -10,8 +10,8 @@ export function quickToStart(options) {
     NODE_COMPILE_CACHE: cache("node"),
     // A test is over before Bun's optimising compilers pay off.
     BUN_JSC_useFTLJIT: "0",
-    BUN_JSC_thresholdForJITAfterWarmUp: "1500",
-    BUN_JSC_thresholdForOptimizeAfterWarmUp: "10000",
+    BUN_JSC_useOMGJIT: "0",
+    BUN_JSC_thresholdForOptimizeAfterWarmUp: "30000",
   };
   return { ...options, env: { ...env, ...options.env } };
 }

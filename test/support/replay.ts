@@ -46,8 +46,12 @@ export async function replaying(agent, replay, more = {}) {
 
 /** What a replay must repeat: the events, but for the frames behind them, the clock, and the user's own servers. */
 export function repeatable({ events }, cwd) {
-  const common = events.filter(({ type }) => type !== "native");
-  const text = JSON.stringify(common, (key, value) => (/^(raw|durationMs|mcpServers)$/.test(key) ? undefined : value));
+  // The policy takes its own time to ask, so the agent's frames can come before a request or after it.
+  const requests = events.filter(({ type }) => type === "permission_request");
+  const common = [...events.filter((event) => event.type !== "native" && !requests.includes(event)), ...requests];
+  const text = JSON.stringify(common, (key, value) =>
+    /^(raw|durationMs|mcpServers|seq|at|turnId)$/.test(key) ? undefined : value,
+  );
   return JSON.parse(text.replaceAll(cwd, "CWD"));
 }
 

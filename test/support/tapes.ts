@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { formatTape, readTape } from "../../src/cassettes/format.ts";
+import { formatTape, readTape } from "../../src/cassettes/tape.ts";
 import { scratch } from "./bench.ts";
 
 /** One for each transport. Gemini CLI stands for ACP. */
@@ -19,5 +19,5 @@ export function tampered(agent, change) {
   const at = entries.findIndex(({ value }) => JSON.stringify(value).includes("Looking."));
   const frame = (value) => ({ ...entries[at], value });
   const changed = change(entries.slice(0, at + 1), entries.slice(at + 1, -1), frame);
-  return join(scratch({ file: formatTape(agent, [...changed, entries.at(-1)]) }), "file");
+  return join(scratch({ file: formatTape(agent, [...changed, entries.at(-1)], 1) }), "file");
 }

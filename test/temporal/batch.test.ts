@@ -1,19 +1,22 @@
 // These run against a real server, which they start themselves.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { extname, join } from "node:path";
 import { Client, Connection } from "@temporalio/client";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { findTemporal } from "../../scripts/temporal.mjs";
-import { runBatch } from "../../src/temporal/index.ts";
+import { runWorker } from "../../dist/temporal/index.js";
+import { findProgram } from "../../scripts/programs.mjs";
+import { withTracing } from "../../src/otel/index.ts";
+import { retryBatch, runBatch } from "../../src/temporal/index.ts";
 import { listenOnLoopback } from "../../src/wire/loopback.ts";
 import { journalOf, jsonLines, numbered, repository } from "../support/batch.ts";
 import { git, isAlive, realAgent, scratch, until } from "../support/bench.ts";
 import { commandFolder, launch, reins } from "../support/cli.ts";
 import { blocks } from "../support/docs.ts";
 import { FAMILY_SCRIPT, familyPids } from "../support/processes.ts";
+import { recorder } from "../support/spans.ts";
 
 const DONE = { text: "Done." };
 const SECRET = "worker-only-0123456789";
@@ -27,7 +30,7 @@ beforeAll(async () => {
   address = new URL(free.url).host;
   const HOME = mkdtempSync(join(tmpdir(), "temporal-"));
   const args = ["server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", new URL(free.url).port];
-  const server = spawn(findTemporal(), args, { env: { HOME }, stdio: "ignore" });
+  const server = spawn(findProgram("temporal"), args, { env: { HOME }, stdio: "ignore" });
   stop = async () => {
     server.kill("SIGKILL");
     await once(server, "exit");
@@ -121,7 +124,7 @@ test("two workers run a real CLI, one is killed mid-job and so is the client, an
 
 test("the commands in the docs run", async () => {
   const t = await realAgent("codex");
-  t.model.play([{ ...DONE, times: "forever" }]);
+  t.model.play([{ shell: "touch moved" }, DONE]);
   const repo = repository();
   const cwd = scratch({ "jobs.csv": `repo,package\n${repo},api\n` });
   const env = { ...t.options().env, PATH: `${commandFolder()}:${process.env.PATH}` };
@@ -157,6 +160,37 @@ test("retries, the cap, a bad key, cancellation and a chain of pages", async () 
   play([{ shell: "echo $TEMPORAL_NAMESPACE" }, { error: { status: 429, retryAfterMs: 6000 } }]);
   const onProgress = ({ activity }) => activity?.startsWith("waiting to retry") && play([DONE]);
   expect(await runBatch(numbered(1), options({ onProgress }))).toMatchObject({ completed: 1, costUsd: 0.0004 });
+
+  const relieved = options({ native: { script: [{ error: { status: 429, retryAfterMs: 3_600_000 } }] } });
+  const [handedOver] = (await runBatch(numbered(1), { ...relieved, model: "limited", fallback: ["fake"] })).jobs();
+  expect([handedOver.result.text, handedOver.attempts.length]).toEqual(["Done.", 1]);
+
+  const repo = repository();
+  git(repo, "branch", "release");
+  git(repo, "commit", "-qm", "Later", "--allow-empty");
+  play([{ shell: "cp prepared work.txt; touch ../outside" }, DONE]);
+  const lifeCycle = options({
+    ...{ agent: undefined, agents: ["fake"], limit: 1, base: "release", commitMessage: "Move {id}" },
+    ...{
+      setup: "echo {id} > prepared",
+      verify: "test -e second",
+      verifyRetries: 0,
+      sandbox: Boolean(findProgram("bwrap")),
+    },
+  });
+  expect(await runBatch(numbered(2, { repo }), lifeCycle)).toMatchObject({ total: 2, failed: 1 });
+  play([{ shell: "touch second" }, DONE]);
+  const [retried] = (await retryBatch({ state: lifeCycle.state, prompt: "Again." })).jobs();
+  expect(retried).toMatchObject({ id: "job0@fake", status: "completed", prompt: "Again.", diffstat: { files: 2 } });
+  expect(git(repo, "log", "--format=%s", retried.branch)).toBe("Move job0\nMove job0 (unfinished)\nFirst\n");
+  const kept = readdirSync(join(worker.cwd, ".reins/worker", retried.branch.split("/")[1])).map((name) =>
+    extname(name),
+  );
+  expect([retried.eventsFile, kept.sort()]).toEqual([
+    undefined,
+    [...(lifeCycle.sandbox ? [] : [""]), ".diff", ".jsonl"],
+  ]);
+  play([DONE]);
 
   const capped = options({ maxCostUsd: 0.0005, concurrency: 1 });
   expect(await runBatch(numbered(5), capped)).toMatchObject({
@@ -196,4 +230,19 @@ test("retries, the cap, a bad key, cancellation and a chain of pages", async () 
 
   worker.child.kill("SIGTERM");
   expect((await worker.done).code).toBe(0);
+});
+
+test("a worker traces its jobs, and a batch refuses to carry the tracing", async () => {
+  const { tracerProvider, paths } = recorder();
+  const [temporal, stop] = [{ address, taskQueue: "traced" }, new AbortController()];
+  const worker = runWorker(withTracing({ temporal, state: scratch(), signal: stop.signal }, { tracerProvider }));
+  const options = { agent: "fake", native: { script: [DONE] }, prompt: "Go.", temporal, state: join(scratch(), "s") };
+  try {
+    await expect(runBatch(numbered(1), withTracing(options))).rejects.toThrow(/"onEvent". Give that to the workers/);
+    expect((await runBatch(numbered(1), options)).completed).toBe(1);
+  } finally {
+    stop.abort();
+    await worker;
+  }
+  expect(paths()).toEqual(["invoke_agent fake"]);
 });

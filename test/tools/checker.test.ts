@@ -2,9 +2,10 @@ import { toStandardJsonSchema } from "@valibot/to-json-schema";
 import { type } from "arktype";
 import fc from "fast-check";
 import * as v from "valibot";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import * as z from "zod";
 import { loadSchema } from "../../src/index.ts";
+import { startScriptedModel } from "../../src/testing/index.ts";
 import { compileSchema } from "../../src/tools/checker.ts";
 import { readOutput } from "../../src/tools/output.ts";
 import { failureOf, scratch } from "../support/bench.ts";
@@ -44,6 +45,22 @@ test.each([
   [{ type: "string", format: "date-time", "x-note": 1 }, "2026-01-02T03:04:05Z", "Tuesday"],
   [{ $async: true, ...ID }, { id: 1 }, {}],
   [{ required: ["constructor"] }, { constructor: 1 }, {}],
+  [{ multipleOf: 0.01 }, 19.99, 19.995],
+  [{ enum: [{ a: 1, b: 2 }] }, { b: 2, a: 1 }, { a: 1 }],
+  [{ prefixItems: [true], contains: { type: "string" }, unevaluatedItems: false }, [1, "a"], [1, 2, "a"]],
+  [{ anyOf: [{ format: "date" }, { format: "uuid" }], type: "string" }, "2026-01-02", ""],
+  [{ type: "string", nullable: true }, null, 1],
+  [{ dependencies: { a: ["b"], c: ID } }, { a: 1, b: 1 }, { c: 1 }],
+  [
+    { $schema: "http://json-schema.org/draft-07/schema#", $ref: "#/definitions/id", definitions: { id: ID } },
+    { id: 1 },
+    {},
+  ],
+  [{ $schema: "http://json-schema.org/draft-04/schema#", ...ID }, { id: 1 }, {}],
+  [{ name: "answer", strict: true, schema: ID }, { id: 1 }, {}],
+  [{ type: "json_schema", json_schema: { name: "answer", schema: ID } }, { id: 1 }, {}],
+  [{ format: { type: "json_schema", schema: ID } }, { id: 1 }, {}],
+  [{ name: "answer", description: "An id", input_schema: ID }, { id: 1 }, {}],
   [z.toJSONSchema(z.object({ id: z.number() })), { id: 1 }, {}],
 ])("%j tells a good value from a bad one", async (schema, good, bad) => {
   expect(await compileSchema(schema).check(good)).toEqual({ value: good });
@@ -59,6 +76,20 @@ test.each([
   [7, /must be a Standard Schema or a JSON Schema/],
 ])("a schema that cannot be used is refused with the cause (%#)", (schema, cause) => {
   expect(compileSchema(schema)).toMatch(cause);
+});
+
+test("a schema that lets anything through by a slip gives a warning", () => {
+  expect(compileSchema({ verdict: "pass", title: "x" }).warnings).toEqual([expect.stringContaining("any value fits")]);
+  expect(compileSchema({ $schema: "./mine.json", ...ID }).warnings).toEqual([expect.stringContaining("$schema")]);
+  expect([{}, { description: "Anything" }, ID].flatMap((schema) => compileSchema(schema).warnings)).toEqual([]);
+});
+
+test("a reference that only the verdict would follow is not fetched", async () => {
+  const model = await startScriptedModel();
+  onTestFinished(() => model.close());
+  const { ANTHROPIC_BASE_URL: url } = (await model.options("claude")).env;
+  const { problems } = await compileSchema({ $dynamicRef: `${url}/schema#a` }).check(1);
+  expect(problems).toEqual([expect.stringContaining("which is outside it")]);
 });
 
 test("a schema file reads the same however it was saved, and a bad one is named", async () => {

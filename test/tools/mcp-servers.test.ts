@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { Secrets } from "../../src/session/secrets.ts";
+import { Secrets } from "../../src/session/events/secrets.ts";
 import { loadMcpServers } from "../../src/tools/mcp-servers.ts";
 import { scratch } from "../support/bench.ts";
 
@@ -57,13 +57,23 @@ test("a file with the wrong shape, a bad name or an unset variable is refused by
   expect(failure(file({ mcpServers: { a: { command: variable("KEY") } } }))).toMatch(/the variable KEY is not set/);
 });
 
-test("what a server is given is masked, unless it is plainly no secret", () => {
+test("a plugin's file has its servers at the top level, and knows its folder", () => {
+  const root = scratch({ ".mcp.json": { db: { command: `${variable("CLAUDE_PLUGIN_ROOT")}/serve` } } });
+  expect(loadMcpServers([`${root}/.mcp.json`], {}).servers).toMatchObject({ db: { command: `${root}/serve` } });
+});
+
+test("what a server is given is masked if its name or shape says that it is a secret", () => {
   const secrets = new Secrets({});
   const env = {
     NODE_ENV: "production",
     DB_PASS: "hunter2",
     DSN: "postgres://u:p@db/app",
     DATA_DIR: "some/long/folder",
+    GITHUB_REPO: "acme/web-frontend",
+    AUTH_METHOD: "session",
+    COMMIT: "0123456789abcdef0123456789abcdef01234567",
+    GITHUB: `ghp_${"a".repeat(36)}`,
+    apiKey: "camel-case",
   };
   const url = "https://user:in-the-address@h/mcp?api_key=in-query&v=1";
   secrets.addServers(
@@ -74,6 +84,11 @@ test("what a server is given is masked, unless it is plainly no secret", () => {
     "[secret]",
     "[secret]",
     "some/long/folder",
+    "acme/web-frontend",
+    "session",
+    env.COMMIT,
+    "[secret]",
+    "[secret]",
     "https://user:[secret]@h/mcp?api_key=[secret]&v=1",
     "application/json",
   ]);

@@ -1,7 +1,7 @@
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { expect, onTestFinished, test } from "vitest";
-import { deferred } from "../../src/support/waiting.ts";
 import { startSession } from "../../src/index.ts";
+import { deferred } from "../../src/support/waiting.ts";
 import { serveTools, toolServers } from "../../src/tools/over-mcp.ts";
 import { Toolbox } from "../../src/tools/toolbox.ts";
 import { openEndpoint } from "../../src/wire/endpoint.ts";
@@ -68,11 +68,13 @@ test("the official MCP client lists the tools, calls two at once, and cancels on
     {},
   );
   const servers = await serveTools(toolbox.offers, {
-    callTool: (...call) => toolbox.run(...call),
-    async serve(handler) {
-      const endpoint = await openEndpoint(handler);
-      onTestFinished(endpoint.close);
-      return endpoint;
+    calls: { callTool: (...call) => toolbox.run(...call) },
+    process: {
+      async serve(handler) {
+        const endpoint = await openEndpoint(handler);
+        onTestFinished(endpoint.close);
+        return endpoint;
+      },
     },
   });
   const client = new Client({ name: "test", version: "1" });

@@ -1,15 +1,16 @@
-import type { Host } from "../../driver/host.ts";
+import type { Emit } from "../../driver/contract.ts";
 
 type Kind = "text" | "thinking";
 
 /** Builds whole blocks from chunks. The protocol marks no end: a block lasts until something else comes. */
 export class Blocks {
-  readonly #emit: Host["emit"];
+  readonly #emit: Emit;
   #messages = 0;
   #messageId: string | undefined;
   #open: { kind: Kind; nativeId: string | undefined; text: string } | undefined;
+  #lastText: { messageId: string; text: string } | undefined;
 
-  constructor(emit: Host["emit"]) {
+  constructor(emit: Emit) {
     this.#emit = emit;
   }
 
@@ -36,9 +37,20 @@ export class Blocks {
     this.#messageId = undefined;
   }
 
+  /** Withdraws the last whole text, lets `before` report what belongs before it, and tells it again. */
+  insertBeforeLast(before: () => void): void {
+    const last = this.#lastText;
+    if (last !== undefined) this.#emit({ type: "discarded", messageId: last.messageId });
+    before();
+    this.add("text", last?.text ?? "", undefined);
+    this.end();
+  }
+
   #endBlock(): void {
     const [open, messageId] = [this.#open, this.#messageId];
     this.#open = undefined;
-    if (open !== undefined && messageId !== undefined) this.#emit({ type: open.kind, text: open.text, messageId });
+    if (open === undefined || messageId === undefined) return;
+    if (open.kind === "text") this.#lastText = { messageId, text: open.text };
+    this.#emit({ type: open.kind, text: open.text, messageId });
   }
 }

@@ -1,8 +1,11 @@
-import type { Connection, DriverOptions, Prompt } from "../../driver/driver.ts";
-import { asReinsError, ReinsError } from "../../core/errors.ts";
-import type { Host } from "../../driver/host.ts";
-import { type JsonObject, obj, str } from "../../support/json.ts";
+import type { ReinsError } from "../../core/errors.ts";
+import type { Connection, DriverOptions, Host, Prompt } from "../../driver/contract.ts";
+import { assertMode } from "../../driver/kit/failures.ts";
+import { planItems } from "../../driver/kit/plans.ts";
 import { isSpent } from "../../driver/kit/usage.ts";
+import { asReinsError } from "../../support/errors.ts";
+import { type JsonObject, obj, str } from "../../support/json.ts";
+import { say, startFailed, unsupported } from "../../support/problems.ts";
 import { settlesWithin } from "../../support/waiting.ts";
 import { serveTools } from "../../tools/over-mcp.ts";
 import { RequestError, UNTIMED } from "../../wire/pending.ts";
@@ -16,7 +19,7 @@ import { Selector } from "./selector.ts";
 import { serverList } from "./servers.ts";
 import { Meter } from "./usage.ts";
 
-const QUIET = /^(user_message_chunk|plan|(available_commands|session_info|current_mode|config_option|usage)_update)$/;
+const QUIET = /^(user_message_chunk|(available_commands|session_info|current_mode|config_option|usage)_update)$/;
 const CANCEL_AGAIN_MS = 500;
 
 /** The protocol cannot mark text as literal. A zero-width space before it keeps the agent from seeing a command. */
@@ -27,7 +30,7 @@ function contentOf({ text, expand, images }: Prompt): JsonObject[] {
 
 /** Starts an agent that speaks the Agent Client Protocol, and opens one session on it. */
 export async function connect(options: DriverOptions, host: Host, profile: Profile = {}): Promise<Connection> {
-  const blocks = new Blocks(host.emit);
+  const blocks = new Blocks(host.events.emit);
   const calls = new Calls(host, profile, options.tools);
   const meter = new Meter(options.history === undefined);
   let selectors: { model: Selector; mode: Selector } | undefined;
@@ -46,8 +49,10 @@ export async function connect(options: DriverOptions, host: Host, profile: Profi
     } else if (kind === "tool_call" || kind === "tool_call_update") {
       if (kind === "tool_call") blocks.end();
       calls.update(update);
+    } else if (kind === "plan") {
+      host.events.emit({ type: "plan", items: planItems(update.entries, "content") });
     } else if (!QUIET.test(kind)) {
-      host.emit({ type: "native", unrecognized: kind });
+      host.events.emit({ type: "native", unrecognized: kind });
     }
   }
 
@@ -64,14 +69,14 @@ export async function connect(options: DriverOptions, host: Host, profile: Profi
     },
   });
   const servers = { ...options.mcpServers, ...(await serveTools(options.tools, host)) };
-  rpc.connect(await host.launch({ args: [], ...profile.launch, onFrame: (frame) => rpc.receive(frame) }));
+  rpc.connect(await host.process.launch({ args: [], ...profile.launch, onFrame: (frame) => rpc.receive(frame) }));
   const hello = await greet(rpc);
   const mcpServers = serverList(servers, hello, profile.literal);
   const storedId = await profile.prepare?.(rpc);
   const history = storedId === undefined ? options.history : { id: storedId, fork: false };
   const session = await openSession(rpc, hello, { cwd: options.cwd, history, mcpServers });
   sessionId = str(session.sessionId);
-  if (sessionId === undefined) throw new ReinsError("start_failed", "The agent opened a session without an id.");
+  if (sessionId === undefined) throw startFailed("The agent opened a session without an id.");
 
   selectors = { model: new Selector(rpc, "model", session), mode: new Selector(rpc, "mode", session) };
   const { model, mode } = selectors;
@@ -79,7 +84,7 @@ export async function connect(options: DriverOptions, host: Host, profile: Profi
   if (baseMode !== undefined && baseMode !== mode.current) await mode.set(baseMode);
   if (options.model !== undefined && options.model !== model.current) {
     await model.set(options.model).catch((error: unknown) => {
-      throw asReinsError(error, "model_not_found", 'The agent refused the "model" option');
+      throw asReinsError(error, "model_not_found", say`The agent refused the {model} option`);
     });
   }
   const info = {
@@ -90,7 +95,7 @@ export async function connect(options: DriverOptions, host: Host, profile: Profi
     },
   };
   const started = profile.startedServers?.();
-  host.emit({
+  host.events.emit({
     type: "session_started",
     ...info,
     mcpServers: Object.keys(servers).map((name) => {
@@ -102,9 +107,9 @@ export async function connect(options: DriverOptions, host: Host, profile: Profi
   function endTurn(reply: JsonObject): ReinsError | undefined {
     running = undefined;
     blocks.end();
-    if (profile.endTurn) return profile.endTurn();
+    if (profile.endTurn) return profile.endTurn(reply, blocks);
     const usage = meter.take(reply);
-    if (isSpent(usage)) host.emit({ type: "usage", model: model.current ?? "unknown", usage });
+    if (isSpent(usage)) host.events.emit({ type: "usage", model: model.current ?? "unknown", usage });
     return undefined;
   }
 
@@ -112,7 +117,7 @@ export async function connect(options: DriverOptions, host: Host, profile: Profi
     info,
     async prompt(prompt) {
       if (prompt.images.length > 0 && obj(obj(hello.agentCapabilities).promptCapabilities).image !== true) {
-        throw new ReinsError("unsupported", "This agent takes no images over ACP. Send text alone.");
+        throw unsupported("This agent takes no images over ACP. Send text alone.");
       }
       calls.beginTurn();
       running = rpc.request("session/prompt", { sessionId, prompt: contentOf(prompt) }, UNTIMED);
@@ -121,9 +126,8 @@ export async function connect(options: DriverOptions, host: Host, profile: Profi
         throw error instanceof RequestError ? (profile.failure ?? promptFailure)(error) : error;
       });
       const hidden = endTurn(reply);
-      const ending = endingOf(reply.stopReason);
-      if (hidden !== undefined && ending === "completed") throw hidden;
-      return ending;
+      if (hidden !== undefined) throw hidden;
+      return endingOf(reply.stopReason);
     },
     async interrupt() {
       calls.cancelling = true;
@@ -136,14 +140,12 @@ export async function connect(options: DriverOptions, host: Host, profile: Profi
     control: (method, params) => rpc.call(method, params),
     setModel: (next) => model.set(next),
     async setMode(nativeMode) {
-      const known = mode.choices.map(({ id }) => id);
-      if (nativeMode !== undefined && !known.includes(nativeMode)) {
-        mode.assertOffered();
-        throw new ReinsError(
-          "invalid_options",
-          `The agent has no mode "${nativeMode}". Use one of: ${known.join(", ")}.`,
-        );
-      }
+      if (nativeMode !== undefined) mode.assertOffered();
+      assertMode(
+        "The agent",
+        nativeMode,
+        mode.choices.map(({ id }) => id),
+      );
       profile.checkMode?.(nativeMode);
       const next = nativeMode ?? baseMode;
       if (next !== undefined) await mode.set(next);

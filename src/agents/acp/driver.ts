@@ -1,18 +1,24 @@
-import { capabilitiesExcept } from "../../core/capabilities.ts";
-import type { Driver } from "../../driver/driver.ts";
+import { claim } from "../../driver/capabilities.ts";
+import type { Driver } from "../../driver/contract.ts";
 import { connect } from "./connection.ts";
 import { KINDS } from "./tools.ts";
 
 const NO_SYSTEM_PROMPT = "ACP has no field for a system prompt.";
 
+const HAS = `deltas literalPrompts resume continueLast fork model setModel listModels expand nativeModes contextUsage
+  cost tools mcpServers output images cassettes liveOutput plans listSessions readSession`;
+
 /** What the protocol leaves optional counts as supported, and is `unsupported` at run time on an agent without it. */
 export const driver: Driver = {
   displayName: "ACP agent",
-  capabilities: capabilitiesExcept({
+  forgetsFailedTurns: true,
+  capabilities: claim(HAS, {
+    forkAt: "ACP can only fork a whole session.",
     gate: "An ACP agent chooses for itself which calls it asks about.",
     denialReason: "An answer to a permission request carries no text.",
     rewriteInput: "An answer to a permission request carries no input.",
     untrustedProject: "ACP has no say in what an agent loads from a checkout.",
+    sandbox: "ACP has no say in how an agent runs its commands.",
     effort: "ACP has no common levels of effort.",
     thinking: "ACP has no switch for it.",
     systemPrompt: NO_SYSTEM_PROMPT,
@@ -27,5 +33,6 @@ export const driver: Driver = {
     steer: "ACP takes no input during a turn.",
   }),
   tools: KINDS,
+  sessions: async () => (await import("./store.ts")).sessions,
   open: (options, host) => connect(options, host),
 };

@@ -1,7 +1,8 @@
-import type { Finish } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
+import type { Finish } from "../../driver/contract.ts";
 import { providerError, replyRefused } from "../../driver/kit/failures.ts";
 import { lookUp, num, obj, str } from "../../support/json.ts";
+import { turnFailed } from "../../support/problems.ts";
 import type { RequestError } from "../../wire/pending.ts";
 
 export const AUTH_REQUIRED = -32000;
@@ -42,5 +43,5 @@ export function endingOf(stopReason: unknown): Finish {
   if (stopReason === "cancelled") return "interrupted";
   if (stopReason === "refusal") throw replyRefused();
   const why = lookUp(EARLY_STOPS, stopReason) ?? `it gave the unknown reason ${JSON.stringify(stopReason)}`;
-  throw new ReinsError("turn_failed", `The agent stopped before it had finished: ${why}.`);
+  throw turnFailed(`The agent stopped before it had finished: ${why}.`);
 }

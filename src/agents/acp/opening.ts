@@ -1,8 +1,9 @@
-import type { DriverOptions } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
+import { version } from "../../core/version.ts";
+import type { DriverOptions } from "../../driver/contract.ts";
 import { providerError, sessionNotFound } from "../../driver/kit/failures.ts";
 import { isObject, type JsonObject, label, obj, objects, str } from "../../support/json.ts";
-import { version } from "../../core/version.ts";
+import { say, startFailed, unsupported } from "../../support/problems.ts";
 import { RequestError, UNTIMED } from "../../wire/pending.ts";
 import type { RpcPeer } from "../../wire/rpc.ts";
 import { AUTH_REQUIRED, wordsOf } from "./failures.ts";
@@ -21,17 +22,17 @@ export async function greet(rpc: RpcPeer): Promise<JsonObject> {
     throw new ReinsError("start_failed", `The agent refused the greeting: ${wordsOf(error)}`, { cause: error });
   });
   if (hello.protocolVersion === PROTOCOL_VERSION) return hello;
-  throw new ReinsError(
-    "start_failed",
-    `The agent speaks version ${label(hello.protocolVersion)} of ACP, and reins speaks ${PROTOCOL_VERSION}. Check "binary" and "args".`,
+  throw startFailed(
+    say`The agent speaks version ${label(hello.protocolVersion)} of ACP, and reins speaks ${PROTOCOL_VERSION}. Check {binary} and {args}.`,
   );
 }
 
-function unsupported(what: string): ReinsError {
-  return new ReinsError("unsupported", `This agent cannot ${what} over ACP. Start a new session.`);
+function cannot(what: string): ReinsError {
+  return unsupported(`This agent cannot ${what} over ACP. Start a new session.`);
 }
 
-async function latestSession(rpc: RpcPeer, cwd: string): Promise<string> {
+/** The sessions of a directory, the newest first. */
+export async function listedSessions(rpc: RpcPeer, cwd: string): Promise<JsonObject[]> {
   const sessions: JsonObject[] = [];
   let cursor: string | undefined;
   do {
@@ -40,7 +41,11 @@ async function latestSession(rpc: RpcPeer, cwd: string): Promise<string> {
     cursor = str(page.nextCursor);
   } while (cursor !== undefined);
   const time = ({ updatedAt }: JsonObject): number => Date.parse(str(updatedAt) ?? "") || 0;
-  const id = str(sessions.sort((a, b) => time(b) - time(a))[0]?.sessionId);
+  return sessions.sort((a, b) => time(b) - time(a));
+}
+
+async function latestSession(rpc: RpcPeer, cwd: string): Promise<string> {
+  const id = str((await listedSessions(rpc, cwd))[0]?.sessionId);
   if (id === undefined) throw sessionNotFound(undefined, cwd);
   return id;
 }
@@ -60,7 +65,7 @@ export async function openSession(
       if (!(error instanceof RequestError)) throw error;
       const message = wordsOf(error);
       if (error.code === AUTH_REQUIRED) throw providerError({ code: "auth", message });
-      if (sessionId === undefined) throw new ReinsError("start_failed", `The agent opened no session: ${message}`);
+      if (sessionId === undefined) throw startFailed(`The agent opened no session: ${message}`);
       // Agents give no one code for an unknown id.
       throw new ReinsError(
         "session_not_found",
@@ -69,10 +74,10 @@ export async function openSession(
     }
   };
   if (history === undefined) return open("session/new");
-  if (history.id === undefined && !can("list")) throw unsupported("list its sessions to find the latest");
+  if (history.id === undefined && !can("list")) throw cannot("list its sessions to find the latest");
   const sessionId = history.id ?? (await latestSession(rpc, cwd));
-  if (history.fork && !can("fork")) throw unsupported("fork a session");
+  if (history.fork && !can("fork")) throw cannot("fork a session");
   if (history.fork) return open("session/fork", sessionId);
-  if (!can("resume") && abilities.loadSession !== true) throw unsupported("resume a session");
+  if (!can("resume") && abilities.loadSession !== true) throw cannot("resume a session");
   return { ...(await open(can("resume") ? "session/resume" : "session/load", sessionId)), sessionId };
 }

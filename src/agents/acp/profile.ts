@@ -1,7 +1,6 @@
-import type { ReinsError } from "../../core/errors.ts";
-import type { DriverEvent, LaunchRequest } from "../../driver/host.ts";
+import type { ReinsError } from "../../core/types.ts";
+import type { DriverEvent, LaunchRequest, NativeCall } from "../../driver/contract.ts";
 import type { JsonObject } from "../../support/json.ts";
-import type { NativeCall } from "../../driver/tool-table.ts";
 import type { RequestError } from "../../wire/pending.ts";
 import type { RpcPeer } from "../../wire/rpc.ts";
 import type { Blocks } from "./blocks.ts";
@@ -43,6 +42,6 @@ export interface Profile {
   /** Reports a call's result. */
   report?(result: ToolResult, state: CallState): void;
   /** Reports what the turn left unsaid, its usage included. It may return a failure that the reply hides. */
-  endTurn?(): ReinsError | undefined;
+  endTurn?(reply: JsonObject, blocks: Blocks): ReinsError | undefined;
   failure?(error: RequestError): ReinsError;
 }

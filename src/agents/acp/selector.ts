@@ -1,6 +1,6 @@
-import type { ModelInfo } from "../../driver/driver.ts";
-import { ReinsError } from "../../core/errors.ts";
+import type { ModelInfo } from "../../core/types.ts";
 import { type JsonObject, obj, objects, str } from "../../support/json.ts";
+import { unsupported } from "../../support/problems.ts";
 import type { RpcPeer } from "../../wire/rpc.ts";
 
 /** Where agents without config options keep each setting. */
@@ -40,10 +40,7 @@ export class Selector {
   /** Throws unless the agent offers the setting at all. */
   assertOffered(): void {
     if (this.current !== undefined || this.choices.length > 0) return;
-    throw new ReinsError(
-      "unsupported",
-      `This agent offers no choice of ${this.#category} over ACP. Use its own settings.`,
-    );
+    throw unsupported(`This agent offers no choice of ${this.#category} over ACP. Use its own settings.`);
   }
 
   async set(value: string): Promise<void> {

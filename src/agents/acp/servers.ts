@@ -1,6 +1,6 @@
-import { ReinsError } from "../../core/errors.ts";
+import type { ServerTable } from "../../driver/contract.ts";
 import { type JsonObject, obj } from "../../support/json.ts";
-import type { ServerTable } from "../../core/mcp.ts";
+import { unsupported } from "../../support/problems.ts";
 
 /** The servers in the protocol's shape. Every agent takes stdio servers, and HTTP ones only if its greeting says so. */
 export function serverList(
@@ -14,8 +14,7 @@ export function serverList(
   return Object.entries(servers).map(([name, server]) => {
     if (server.type === "stdio") return { name, command: server.command, args: server.args, env: pairs(server.env) };
     if (takesHttp) return { type: "http", name, url: server.url, headers: pairs(server.headers) };
-    throw new ReinsError(
-      "unsupported",
+    throw unsupported(
       `This agent takes no HTTP MCP servers over ACP, which "${name}" needs, as all in-process tools do. Use a stdio server.`,
     );
   });

@@ -1,9 +1,7 @@
+import type { FileChange, NativeCall, ToolOffer, ToolTable } from "../../driver/contract.ts";
 import { unifiedDiff } from "../../driver/kit/diff.ts";
-import type { FileChange } from "../../driver/host.ts";
-import { type JsonObject, obj, objects, str, strings } from "../../support/json.ts";
+import { type JsonObject, num, obj, objects, str, strings } from "../../support/json.ts";
 import { shellWord } from "../../support/shell-word.ts";
-import type { NativeCall, ToolTable } from "../../driver/tool-table.ts";
-import type { ToolOffer } from "../../core/tools.ts";
 import type { CallState, ToolResult } from "./profile.ts";
 
 const EDIT = { tool: "edit", path: "paths" } as const;
@@ -65,9 +63,27 @@ function changesOf(fields: JsonObject): FileChange[] {
     : pathsOf(fields).map((path) => ({ path, change: "edited" }));
 }
 
+/** The text in a call's content, if there is any. */
+export function textIn(fields: JsonObject): string | undefined {
+  const texts = objects(fields.content).flatMap(({ content }) => str(obj(content).text) ?? []);
+  return texts.length > 0 ? texts.join("\n") : undefined;
+}
+
+/** The protocol has no field for it, so each agent has its own in the raw output. */
+function exitCodeIn(raw: JsonObject): number | undefined {
+  return num(raw.exitCode ?? obj(raw.metadata).exit ?? objects(raw.contents).at(-1)?.exitCode);
+}
+
 /** The result of a call that has completed or failed. */
 export function resultOf({ callId, fields }: CallState): ToolResult {
-  const texts = objects(fields.content).flatMap(({ content }) => str(obj(content).text) ?? []);
-  const output = texts.length > 0 ? texts.join("\n") : (str(fields.rawOutput) ?? "");
-  return { type: "tool_result", callId, output, isError: fields.status === "failed", changes: changesOf(fields) };
+  const output = textIn(fields) ?? str(fields.rawOutput) ?? "";
+  const exitCode = exitCodeIn(obj(fields.rawOutput));
+  return {
+    type: "tool_result",
+    callId,
+    output,
+    isError: fields.status === "failed",
+    exitCode,
+    changes: changesOf(fields),
+  };
 }

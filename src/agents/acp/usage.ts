@@ -1,5 +1,5 @@
+import type { ContextUsage, ModelUsage } from "../../core/types.ts";
 import { type JsonObject, num, obj } from "../../support/json.ts";
-import type { ContextUsage, ModelUsage } from "../../core/result.ts";
 
 /** Agents differ on whether input includes the cache and output the reasoning. Their total tells which. */
 function tokensOf(usage: JsonObject): ModelUsage {
@@ -11,13 +11,8 @@ function tokensOf(usage: JsonObject): ModelUsage {
   const beyond = (num(usage.totalTokens) ?? 0) - input - output;
   const cacheApart = beyond === cache || beyond === cache + (reasoningTokens ?? 0) ? cache : 0;
   const reasoningApart = beyond - cacheApart === reasoningTokens ? reasoningTokens : 0;
-  return {
-    inputTokens: input + cacheApart,
-    cachedInputTokens,
-    cacheWriteTokens,
-    outputTokens: output + reasoningApart,
-    reasoningTokens,
-  };
+  const [inputTokens, outputTokens] = [input + cacheApart, output + reasoningApart];
+  return { inputTokens, cachedInputTokens, cacheWriteTokens, outputTokens, reasoningTokens };
 }
 
 /** Keeps what `usage_update` says: how full the context is, and the whole session's cost. */

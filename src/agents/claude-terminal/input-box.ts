@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
-import type { Prompt } from "../../driver/driver.ts";
-import { ReinsError } from "../../core/errors.ts";
+import type { ReinsError } from "../../core/errors.ts";
+import type { Prompt } from "../../driver/contract.ts";
 import { absolutePath, type Places } from "../../driver/tool-table.ts";
+import type { Words } from "../../support/problems.ts";
+import { say, unsupported } from "../../support/problems.ts";
 
 // How text gets through Claude Code's input box. All of it was seen in 2.1.358.
 
@@ -12,8 +14,8 @@ const COMMAND = /^\s*\/[\w:.-]+(\s|$)/;
 const QUITS = /^\s*(exit|quit|:w?q!?)\s*$/i;
 const MENTION = /(?<![\w/])@(?:"([^"]+)"|(\S+))/gu;
 
-export function refusal(why: string): ReinsError {
-  return new ReinsError("unsupported", `The prompt was not sent: Claude Code's input box ${why}`);
+export function refusal(why: Words): ReinsError {
+  return unsupported(say`The prompt was not sent: Claude Code's input box ${why}`);
 }
 
 export const isCommand = (text: string): boolean => COMMAND.test(text);
@@ -24,12 +26,12 @@ export function assertTypable({ text, expand }: Prompt, places: Places): void {
   if (/[^\P{Cc}\t\n\r\f\v]/u.test(text)) throw refusal(`would take its control characters for keys. ${otherwise}`);
   if (QUITS.test(text)) throw refusal(`would quit at that word. ${otherwise}`);
   if (expand) return;
-  if (isCommand(text)) throw refusal(`would run it as a command. If you mean that, set "expand". ${otherwise}`);
+  if (isCommand(text)) throw refusal(say`would run it as a command. If you mean that, set {expand}. ${otherwise}`);
   for (const [mention, quoted, bare = ""] of text.matchAll(MENTION)) {
     const names = [quoted ?? bare, bare.replace(/\W+$/, ""), bare.replace(/[^\p{L}\p{N}]+$/u, "")];
     const paths = names.map((name) => name.replace(/#.*/, "")).filter(Boolean);
     if (paths.some((path) => existsSync(absolutePath(path, places))))
-      throw refusal(`would attach the file in ${mention}. If you mean that, set "expand". ${otherwise}`);
+      throw refusal(say`would attach the file in ${mention}. If you mean that, set {expand}. ${otherwise}`);
   }
 }
 

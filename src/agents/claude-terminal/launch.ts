@@ -1,14 +1,13 @@
-import { resolve } from "node:path";
-import type { DriverOptions } from "../../driver/driver.ts";
-import type { Endpoint, Host } from "../../driver/host.ts";
-import { type JsonObject, obj, parseObject } from "../../support/json.ts";
-import type { ServerTable } from "../../core/mcp.ts";
+import type { ClaudeTerminalOptions } from "../../core/types.ts";
+import type { DriverOptions, Host, ServerTable } from "../../driver/contract.ts";
+import { type JsonObject, obj } from "../../support/json.ts";
 import { shellWord } from "../../support/shell-word.ts";
-import { readJsonFile } from "../../files/read-json.ts";
+import type { Endpoint } from "../../wire/shapes.ts";
 import { sessionArgs } from "../claude/args.ts";
+import { OWN_SANDBOX_OFF } from "../claude/gate/sandbox.ts";
 import { unexpanded } from "../claude/mcp-servers.ts";
 import { GATE_TIMEOUT_SECONDS } from "../claude/requests.ts";
-import type { ClaudeTerminalOptions } from "./options.ts";
+import { NEVER_BARE, type Settings } from "../claude/settings.ts";
 
 /** Nobody sees the screen, and each of these would call the model, or take keys, outside a turn. */
 export const QUIET_VARIABLES: Readonly<Record<string, string>> = {
@@ -24,6 +23,9 @@ export interface Links {
   /** Whether a skill's inline commands may run. They do not pass the gate. */
   skillShell: boolean;
   servers: ServerTable;
+  /** The variables of the sandbox, and the file in which a hook notes the shell that Claude Code was left with. */
+  confined: Record<string, string>;
+  shellPath: string | undefined;
   /** Where to write the debug log. */
   logPath: string | undefined;
 }
@@ -32,36 +34,51 @@ export interface Links {
 export async function terminalArgs(
   options: DriverOptions<ClaudeTerminalOptions>,
   host: Host,
+  settings: Settings,
   links: Links,
 ): Promise<string[]> {
-  const { native, cwd } = options;
+  const { native } = options;
   const { servers, logPath } = links;
   const ownConfig = Object.keys(servers).length > 0 ? [JSON.stringify({ mcpServers: literalServers(servers) })] : [];
   // Only the last --settings counts, so the caller's and ours are merged.
-  const { settings = {} } = native;
-  const given = obj(
-    typeof settings === "string" ? (parseObject(settings) ?? readJsonFile(resolve(cwd, settings))) : settings,
-  );
+  const given = settings.withVariables({ ...ownVariables(settings, host), ...links.confined });
   const hooks = { ...obj(given.hooks) };
   for (const [event, hook] of Object.entries(ownHooks(links, options.capped))) {
     hooks[event] = [...[hooks[event] ?? []].flat(), { hooks: [hook] }];
   }
-  const merged = { ...given, ...QUIET_SETTINGS, ...(!links.skillShell && { disableSkillShellExecution: true }), hooks };
+  // Said here, it holds when a settings file changes during the session. Hooks that are off now fail the start.
+  const { disablesHooks: disableAllHooks } = settings;
+  const merged = {
+    ...given,
+    ...QUIET_SETTINGS,
+    ...(host.sandbox && OWN_SANDBOX_OFF),
+    disableAllHooks,
+    ...(!links.skillShell && { disableSkillShellExecution: true }),
+    hooks,
+  };
   const mcpConfigFiles = [...(native.mcpConfigFiles ?? []), ...ownConfig];
-  const shared = await sessionArgs(
-    { ...options, native: { ...native, settings: merged, mcpConfigFiles } },
-    host,
-    undefined,
-  );
+  const own = { ...native, settings: merged, mcpConfigFiles };
+  const shared = await sessionArgs({ ...options, native: own }, host, undefined);
   return logPath === undefined ? shared : [...shared, `--debug-file=${logPath}`];
 }
 
-function ownHooks({ hooks: { url, token }, startsPath }: Links, capped: boolean): Record<string, JsonObject> {
+function ownVariables(settings: Settings, host: Host): Record<string, string> {
+  const own = settings.isOn("CLAUDE_CODE_SIMPLE") ? {} : NEVER_BARE;
+  if (!settings.isOn("CLAUDE_CODE_RETRY_WATCHDOG")) return own;
+  host.events.warn("CLAUDE_CODE_RETRY_WATCHDOG is ignored: in a terminal it would wait out a limit in silence.");
+  return { ...own, CLAUDE_CODE_RETRY_WATCHDOG: "0" };
+}
+
+function ownHooks(
+  { hooks: { url, token }, startsPath, shellPath }: Links,
+  capped: boolean,
+): Record<string, JsonObject> {
   const hook = { type: "http", url, headers: { Authorization: `Bearer ${token}` }, timeout: GATE_TIMEOUT_SECONDS };
   // Without `onFailure`, a hook that cannot be reached lets the prompt or the call through.
   const guard = { ...hook, onFailure: "block" };
+  const noteShell = shellPath ? `printf %s "$CLAUDE_CODE_SHELL" > ${shellWord(shellPath)}; ` : "";
   return {
-    SessionStart: { type: "command", command: `{ cat; echo; } >> ${shellWord(startsPath)}` },
+    SessionStart: { type: "command", command: `${noteShell}{ cat; echo; } >> ${shellWord(startsPath)}` },
     UserPromptSubmit: guard,
     PreToolUse: guard,
     PermissionRequest: hook,

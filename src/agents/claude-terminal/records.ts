@@ -1,11 +1,11 @@
-import type { Ending } from "../../driver/driver.ts";
-import { ReinsError } from "../../core/errors.ts";
-import type { DriverEvent } from "../../driver/host.ts";
-import { type JsonObject, num, obj, objects, str, textOf } from "../../support/json.ts";
-import type { ModelUsage } from "../../core/result.ts";
+import type { ModelUsage } from "../../core/types.ts";
+import type { DriverEvent, Ending } from "../../driver/contract.ts";
 import { addUsage, isSpent, usageSince } from "../../driver/kit/usage.ts";
+import { type JsonObject, num, obj, str, textOf } from "../../support/json.ts";
+import { turnFailed } from "../../support/problems.ts";
 import { stoppedEarly, verdictOf } from "../claude/failures.ts";
 import { assistantEvents, toolResultEvents } from "../claude/messages.ts";
+import { asFrame, isReply } from "../claude/past/records.ts";
 import { messageUsage } from "../claude/usage.ts";
 
 /** Turns the records of one transcript file into events. Their kinds are an open set, so the others pass as `native`. */
@@ -29,18 +29,9 @@ export class RecordDecoder {
   }
 }
 
-/** Whether the model wrote this record. Claude Code writes its own notices and errors in the same shape. */
-export function isReply(record: JsonObject): boolean {
-  return record.type === "assistant" && !record.isApiErrorMessage && obj(record.message).model !== "<synthetic>";
-}
-
-/** A user record with the field names of the headless stream. */
-function asFrame({ message, toolUseResult, permissionDecision }: JsonObject): JsonObject {
-  const meta = objects(obj(message).content).map(({ tool_use_id: id }) => ({
-    id,
-    permission_decision: permissionDecision,
-  }));
-  return { message, tool_use_result: toolUseResult, tool_result_meta: meta };
+/** Whether a prompt was blocked because the hook at `url` could not be asked. */
+export function isUnreached(record: JsonObject, url: string): boolean {
+  return record.preventContinuation === true && (str(record.content)?.includes(`[${url}]: failed`) ?? false);
 }
 
 /** How a record of the main agent ends its turn, if it does. Only a normal ending has a `turn_duration` (seen in 2.1.358). */
@@ -48,13 +39,12 @@ export function endingIn(record: JsonObject): Ending | undefined {
   const text = textOf(obj(record.message).content ?? record.content);
   if (record.isApiErrorMessage === true) {
     const result = { result: text, terminal_reason: "api_error", api_error_status: record.apiErrorStatus };
-    return verdictOf(result, { kind: str(record.error) });
+    return verdictOf(result, { kind: str(record.error), limit: obj(record.quotaLimits) });
   }
   if (record.type === "user" && Array.isArray(obj(record.message).content))
     return text.startsWith("[Request interrupted by user") ? "interrupted" : undefined;
   const { type, hookEvent, message } = obj(record.attachment);
   if (type === "hook_stopped_continuation" && hookEvent !== "Stop") return stoppedEarly(str(message) ?? type);
-  if (record.subtype === "informational" && record.preventContinuation === true)
-    return new ReinsError("turn_failed", text);
+  if (record.subtype === "informational" && record.preventContinuation === true) return turnFailed(text);
   return record.subtype === "turn_duration" && !record.pendingBackgroundAgentCount ? "completed" : undefined;
 }

@@ -1,13 +1,13 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { ReinsError } from "../../core/errors.ts";
-import { num } from "../../support/json.ts";
+import { refuseIfOffline } from "../../driver/offline.ts";
 import type { Launch } from "../../process/child.ts";
 import { buildEnvironment, searchPathOf } from "../../process/environment.ts";
 import { findBinary } from "../../process/find-binary.ts";
-import { refuseIfOffline } from "../../driver/offline.ts";
 import { systemTable } from "../../process/process-table.ts";
 import { startInTerminal, type TerminalChild, type TerminalSize } from "../../process/terminal.ts";
+import { num } from "../../support/json.ts";
 import { traits } from "../claude/traits.ts";
 import { keysFor } from "./input-box.ts";
 import { findStatus, readStatus } from "./status.ts";

@@ -1,4 +1,5 @@
-import { ReinsError } from "../../core/errors.ts";
+import type { ReinsError } from "../../core/errors.ts";
+import { startFailed } from "../../support/problems.ts";
 
 const ANSWER_ONCE = 'Run "claude" once in that folder, and answer it.';
 
@@ -30,13 +31,12 @@ export function quoted(screen: string): string {
 export function startScreen(screen: string): ReinsError | undefined {
   const [, name, cure] = SCREENS.find(([words]) => words.test(screen)) ?? [];
   if (name === undefined) return undefined;
-  return new ReinsError("start_failed", `Claude Code stopped at its ${name}. ${cure} ${quoted(screen)}`);
+  return startFailed(`Claude Code stopped at its ${name}. ${cure} ${quoted(screen)}`);
 }
 
 /** The error for a start that went quiet at a screen that reins does not know. */
 export function unknownScreen(screen: string): ReinsError {
-  return new ReinsError(
-    "start_failed",
+  return startFailed(
     `Claude Code did not become ready. Either it waits at a screen (${ANSWER_ONCE.slice(0, -1)}), or the hooks that carry the gate are off (remove --bare, --safe-mode and "disableAllHooks"). ${quoted(screen)}`,
   );
 }

@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type JsonObject, parseObject } from "../../support/json.ts";
+import { namesIn } from "../claude/gate/find-transcript.ts";
 
 // Each interactive Claude Code keeps a small file in <config>/sessions with its `pid`, `sessionId`, `version` and
 // `status`: idle, busy, or waiting while a dialog is open. A start screen comes before the file (seen in 2.1.358).
@@ -11,15 +12,6 @@ export function readStatus(path: string): JsonObject | undefined {
     return parseObject(readFileSync(path, "utf8"));
   } catch {
     return undefined;
-  }
-}
-
-/** The names in a folder that may not exist yet. */
-export function namesIn(folder: string, recursive = false): string[] {
-  try {
-    return readdirSync(folder, { recursive, encoding: "utf8" });
-  } catch {
-    return [];
   }
 }
 

@@ -1,20 +1,14 @@
-import { existsSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import type { Host } from "../../driver/host.ts";
-import { type JsonObject, obj, objects, parseObject, str } from "../../support/json.ts";
+import { basename, join } from "node:path";
+import type { Emit, Host } from "../../driver/contract.ts";
 import { Follower } from "../../files/follow.ts";
-import { isReply, RecordDecoder } from "./records.ts";
-import { namesIn, readStatus } from "./status.ts";
+import { type JsonObject, obj, objects, parseObject, str } from "../../support/json.ts";
+import { namesIn } from "../claude/gate/find-transcript.ts";
+import { isReply } from "../claude/past/records.ts";
+import { RecordDecoder } from "./records.ts";
+import { readStatus } from "./status.ts";
 
 /** Sees a record of the main agent, and says whether it belongs to the conversation that is being reported. */
 type Watcher = (record: JsonObject) => boolean;
-
-/** The file that holds a session. After a resume from another folder, it is not where the hooks say (seen in 2.1.358). */
-export function findTranscript(announced: string): string {
-  const projects = dirname(dirname(announced));
-  const elsewhere = namesIn(projects).map((folder) => join(projects, folder, basename(announced)));
-  return [announced, ...elsewhere].find(existsSync) ?? announced;
-}
 
 /** Follows the transcript of a session and those of its subagents, and reports what is new in them. */
 export class Transcripts {
@@ -24,13 +18,15 @@ export class Transcripts {
   /** The subagents whose last word has been read. */
   readonly answered = new Set<unknown>();
   readonly #host: Host;
+  readonly #see: Emit;
   readonly #since: number;
   readonly #main: Follower;
   readonly #subagentFolder: string;
   readonly #subagents = new Map<unknown, { file: Follower; parentCallId(): string | undefined }>();
 
-  /** Records from before `since` are history, as a fork's file begins with. */
-  constructor(path: string, since: number, host: Host, watcher: Watcher) {
+  /** Records from before `since` are history, as a fork's file begins with. `see` gets unreported events too. */
+  constructor(path: string, since: number, host: Host, watcher: Watcher, see: Emit) {
+    this.#see = see;
     this.path = path;
     this.#since = since;
     this.#host = host;
@@ -79,7 +75,8 @@ export class Transcripts {
     const onRecord = (record: JsonObject): void => {
       const isCurrent = watcher(record);
       for (const event of decoder.decode(record, this.parentOf(agentId))) {
-        if (isCurrent || event.type === "usage") this.#host.emit(event);
+        if (isCurrent || event.type === "usage") this.#host.events.emit(event);
+        this.#see(event);
       }
       if (!isReply(record)) return;
       const { content, stop_reason: stop } = obj(record.message);
@@ -89,9 +86,9 @@ export class Transcripts {
     };
     const onLine = (text: string): void => {
       const isHistory = Date.parse(str(parseObject(text)?.timestamp) ?? "") < this.#since;
-      if (!isHistory) this.#host.receive(text, onRecord);
+      if (!isHistory) this.#host.events.receive(text, onRecord);
     };
     const message = "A record of the transcript was too long, and was skipped.";
-    return new Follower(path, onLine, () => this.#host.emit({ type: "warning", message }));
+    return new Follower(path, onLine, () => this.#host.events.warn(message));
   }
 }

@@ -1,7 +1,7 @@
-import type { Ending, Finish, Prompt } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import type { Host, Terminal } from "../../driver/host.ts";
+import type { Ending, Finish, Host, Prompt, Terminal } from "../../driver/contract.ts";
 import { type JsonObject, obj, textOf } from "../../support/json.ts";
+import { turnFailed } from "../../support/problems.ts";
 import { type Deferred, deferred } from "../../support/waiting.ts";
 import { difference, isCommand, KEYS, keysFor, keysToClear, refusal } from "./input-box.ts";
 import { endingIn } from "./records.ts";
@@ -107,7 +107,7 @@ export class Turns {
     if (change === "more") turn.stop ??= refusal('changed more than its whitespace. Use the agent "claude".');
     if (change === "whitespace") {
       const message = "Claude Code's input box changed whitespace in the prompt, as it does for tabs and a leading !.";
-      this.#host.emit({ type: "warning", message });
+      this.#host.events.warn(message);
     }
     if (turn.stop !== undefined) this.#leftOver += text;
     return turn.stop === undefined;
@@ -141,8 +141,7 @@ export class Turns {
 
   #check(turn: OpenTurn): Ending | undefined {
     const { status, steadyMs } = this.#watch;
-    const failure = (what: string): ReinsError =>
-      new ReinsError("turn_failed", `${what} ${quoted(this.#terminal.text())}`);
+    const failure = (what: string): ReinsError => turnFailed(`${what} ${quoted(this.#terminal.text())}`);
     if (this.#showsStrayDialog)
       turn.stop ??=
         turn.ending instanceof ReinsError

@@ -1,11 +1,11 @@
 import { dirname } from "node:path";
-import type { Connection } from "../../driver/driver.ts";
-import { messageOf } from "../../core/errors.ts";
-import type { Host } from "../../driver/host.ts";
-import { type JsonObject, num, parseObject, str } from "../../support/json.ts";
+import type { Connection, Emit, Host } from "../../driver/contract.ts";
 import { Follower } from "../../files/follow.ts";
+import { messageOf } from "../../support/errors.ts";
+import { type JsonObject, num, parseObject, str } from "../../support/json.ts";
+import { findTranscript } from "../claude/gate/find-transcript.ts";
 import { findStatus, readStatus } from "./status.ts";
-import { findTranscript, Transcripts } from "./transcripts.ts";
+import { Transcripts } from "./transcripts.ts";
 
 const BUSY_POLL_MS = 10;
 const IDLE_POLL_MS = 500;
@@ -19,6 +19,7 @@ export class Watch {
   /** Sees each record of the main agent, and says whether to report it. */
   onRecord: (record: JsonObject) => boolean = () => true;
   readonly #host: Host;
+  readonly #see: Emit;
   readonly #starts: Follower;
   readonly #launchedAt = Date.now();
   readonly #waiters = new Set<() => void>();
@@ -26,8 +27,9 @@ export class Watch {
   #statusPath: string | undefined;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(startsPath: string, host: Host) {
+  constructor(startsPath: string, host: Host, see: Emit) {
     this.#host = host;
+    this.#see = see;
     this.#starts = new Follower(startsPath, (text) => this.#started(parseObject(text) ?? {}));
   }
 
@@ -69,11 +71,11 @@ export class Watch {
 
   async #look(): Promise<void> {
     const { signal } = this.#host;
-    await this.#host.drained();
+    await this.#host.events.drained();
     try {
       if (!signal.aborted) this.#read();
     } catch (error) {
-      this.#host.lose(`Claude Code's transcript cannot be read: ${messageOf(error)}.`);
+      this.#host.process.lose(`Claude Code's transcript cannot be read: ${messageOf(error)}.`);
     }
     for (const waiter of [...this.#waiters]) waiter();
     if (!signal.aborted) this.#lookIn(this.#waiters.size > 0 ? BUSY_POLL_MS : IDLE_POLL_MS);
@@ -101,7 +103,13 @@ export class Watch {
     const isFirst = this.transcripts === undefined;
     Object.assign(this.info, { sessionId: id, model: str(start.model) ?? this.info.model });
     const path = findTranscript(announced);
-    this.transcripts = new Transcripts(path, this.#launchedAt, this.#host, (record) => this.onRecord(record));
+    this.transcripts = new Transcripts(
+      path,
+      this.#launchedAt,
+      this.#host,
+      (record) => this.onRecord(record),
+      this.#see,
+    );
     if (isFirst) this.transcripts.skip();
   }
 }

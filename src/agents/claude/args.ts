@@ -1,10 +1,9 @@
 import * as z from "zod";
-import type { DriverOptions } from "../../driver/driver.ts";
-import { ReinsError } from "../../core/errors.ts";
-import type { Host } from "../../driver/host.ts";
-import { name, oneOf } from "../../support/schema.ts";
+import type { ClaudeOptions } from "../../core/types.ts";
+import type { DriverOptions, Host } from "../../driver/contract.ts";
 import { deniedTools } from "../../driver/tool-table.ts";
-import type { ClaudeOptions } from "./options.ts";
+import { invalidOptions, say } from "../../support/problems.ts";
+import { name, oneOf } from "../../support/schema.ts";
 import { TOOLS } from "./tools.ts";
 
 const names = z.array(name);
@@ -42,24 +41,19 @@ export async function sessionArgs(
   const { native, history, effort, thinking, systemPrompt, appendSystemPrompt } = options;
   const { policy } = host;
   if (native.fromPr !== undefined && history !== undefined) {
-    throw new ReinsError(
-      "invalid_options",
-      'native.fromPr chooses the session itself. Leave out "resume" and "continueLast".',
-    );
+    throw invalidOptions(say`native.fromPr chooses the session itself. Leave out {resume} and {continueLast}.`);
   }
   if (!options.trustProject && native.settingSources?.some((source) => source !== "user")) {
-    const message =
-      'native.settingSources would load the settings of an untrusted checkout. List only "user", or set "trustProject".';
-    throw new ReinsError("invalid_options", message);
+    const message = say`native.settingSources would load the settings of an untrusted checkout. List only "user", or set {trustProject}.`;
+    throw invalidOptions(message);
   }
-  if (effort === "minimal")
-    host.emit({ type: "warning", message: 'Claude Code has no effort "minimal", and uses "low".' });
+  if (effort === "minimal") host.events.warn('Claude Code has no effort "minimal", and uses "low".');
 
   // Long values do not fit in an argument, and inline JSON may hold secrets.
   const file = async (name: string, text: string | undefined): Promise<string | undefined> =>
-    text === undefined ? undefined : host.privateFile(name, text);
+    text === undefined ? undefined : host.process.privateFile(name, text);
   const pathOrJson = async (name: string, value: string): Promise<string> =>
-    value.trimStart().startsWith("{") ? host.privateFile(name, value) : value;
+    value.trimStart().startsWith("{") ? host.process.privateFile(name, value) : value;
   const settings = typeof native.settings === "object" ? JSON.stringify(native.settings) : native.settings;
   const mcpConfigs = await Promise.all(
     (native.mcpConfigFiles ?? []).map((one, index) => pathOrJson(`mcp-${index}.json`, one)),
@@ -73,6 +67,7 @@ export async function sessionArgs(
     ...flag("session-id", newId),
     ...(history === undefined ? [] : history.id === undefined ? ["--continue"] : flag("resume", history.id)),
     ...(history?.fork ? ["--fork-session"] : []),
+    ...flag("resume-session-at", history?.cut),
     ...flag("model", options.model),
     ...flag("effort", effort === "minimal" ? "low" : effort),
     ...(thinking === undefined
@@ -87,7 +82,8 @@ export async function sessionArgs(
     ...flag("allowedTools", native.allowedTools),
     ...flag("mcp-config", mcpConfigs),
     ...(native.strictMcpConfig ? ["--strict-mcp-config"] : []),
-    ...flag("add-dir", native.addDirs),
+    // Claude Code loads skills and plugins from such a folder. The gate needs no flag to let a call in.
+    ...flag("add-dir", [...(options.trustProject ? options.addDirs : []), ...(native.addDirs ?? [])]),
     ...flag("file", native.files),
     ...flag("plugin-dir", native.pluginDirs),
     ...flag("plugin-url", native.pluginUrls),

@@ -1,7 +1,7 @@
-import { ReinsError } from "../../core/errors.ts";
-import type { Host } from "../../driver/host.ts";
+import type { Host } from "../../driver/contract.ts";
 import { isObject, type JsonObject, obj } from "../../support/json.ts";
-import { type Deferred, deferred } from "../../support/waiting.ts";
+import { unsupported } from "../../support/problems.ts";
+import { Latch } from "../../support/waiting.ts";
 import type { ControlChannel } from "./control.ts";
 import type { UsageMeter } from "./usage.ts";
 
@@ -14,7 +14,7 @@ export class Checkpoints {
   readonly #meter: UsageMeter;
   readonly #host: Host;
   /** Set while the main agent's reply streams. */
-  #reply: Deferred<void> | undefined;
+  readonly #reply = new Latch();
 
   constructor(control: ControlChannel, meter: UsageMeter, host: Host) {
     this.#control = control;
@@ -25,41 +25,35 @@ export class Checkpoints {
   async start(): Promise<void> {
     const totals = await this.#totals().catch(() => undefined);
     if (totals === undefined) {
-      throw new ReinsError(
-        "unsupported",
-        "This version of Claude Code tells no usage during a turn, so a cap cannot be kept.",
-      );
+      throw unsupported("This version of Claude Code tells no usage during a turn, so a cap cannot be kept.");
     }
     this.#meter.pollFrom(totals);
   }
 
   watch(frame: JsonObject): void {
     const step = frame.parent_tool_use_id ? undefined : obj(frame.event).type;
-    if (step === "message_start") this.#reply ??= deferred();
-    if (step === "message_stop" || frame.type === "result" || frame.subtype === "api_retry") {
-      this.#reply?.resolve();
-      this.#reply = undefined;
-    }
+    if (step === "message_start") this.#reply.set(true);
+    if (step === "message_stop" || frame.type === "result" || frame.subtype === "api_retry") this.#reply.set(false);
     if (step === "message_stop" || frame.subtype === "task_notification") void this.#report();
   }
 
   /** A tool starts while the reply that called it still streams, and that reply may be the one to pass the cap. */
   async beforeTool(isMain: boolean): Promise<void> {
-    if (isMain) await this.#reply?.promise;
+    if (isMain) await this.#reply.cleared();
     await this.#report();
   }
 
   async beforeModel(): Promise<boolean> {
     await this.#report();
-    return this.#host.mayCallModel();
+    return this.#host.calls.mayCallModel();
   }
 
   async #report(): Promise<void> {
     try {
-      for (const event of this.#meter.poll(await this.#totals())) this.#host.emit(event);
+      for (const event of this.#meter.poll(await this.#totals())) this.#host.events.emit(event);
     } catch {
       if (!this.#host.signal.aborted)
-        this.#host.lose("Claude Code stopped telling its usage, so the cap cannot be kept.");
+        this.#host.process.lose("Claude Code stopped telling its usage, so the cap cannot be kept.");
     }
   }
 

@@ -1,7 +1,7 @@
-import { messageOf } from "../../core/errors.ts";
-import type { SendFrame } from "../../driver/host.ts";
+import { messageOf } from "../../support/errors.ts";
 import { type JsonObject, obj, str } from "../../support/json.ts";
-import { PendingRequests, RequestError } from "../../wire/pending.ts";
+import { OpenRequests, PendingRequests, RequestError } from "../../wire/pending.ts";
+import type { SendFrame } from "../../wire/shapes.ts";
 
 export type ControlHandler = (request: JsonObject, signal: AbortSignal) => Promise<JsonObject>;
 
@@ -10,7 +10,7 @@ export class ControlChannel {
   readonly #pending: PendingRequests;
   send: SendFrame = () => {};
   readonly #handle: ControlHandler;
-  readonly #answering = new Map<unknown, AbortController>();
+  readonly #open = new OpenRequests();
   #lastId = 0;
 
   constructor(ended: AbortSignal, handle: ControlHandler) {
@@ -29,7 +29,7 @@ export class ControlChannel {
     if (frame.type === "control_request") {
       void this.#answer(frame.request_id, obj(frame.request));
     } else if (frame.type === "control_cancel_request") {
-      this.#answering.get(frame.request_id)?.abort();
+      this.#open.withdraw(frame.request_id);
     } else if (frame.type === "control_response") {
       const { subtype, request_id: id, response, error, error_code: code } = obj(frame.response);
       if (subtype === "success") this.#pending.resolve(id, response);
@@ -41,13 +41,11 @@ export class ControlChannel {
   }
 
   async #answer(id: unknown, request: JsonObject): Promise<void> {
-    const withdrawn = new AbortController();
-    this.#answering.set(id, withdrawn);
-    const reply = await this.#handle(request, withdrawn.signal).then(
+    const answering = this.#open.answer(id, (signal) => this.#handle(request, signal));
+    const reply = await answering.then(
       (response) => ({ subtype: "success", response }),
       (error) => ({ subtype: "error", error: messageOf(error) }),
     );
-    this.#answering.delete(id);
     this.send({ type: "control_response", response: { ...reply, request_id: id } });
   }
 }

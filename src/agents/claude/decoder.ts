@@ -1,7 +1,5 @@
-import type { Connection } from "../../driver/driver.ts";
-import type { ServerState } from "../../core/events.ts";
-import type { DriverEvent } from "../../driver/host.ts";
-import { type JsonObject, lookUp, num, obj, objects, str, strings } from "../../support/json.ts";
+import type { Connection, Emit, ServerState } from "../../driver/contract.ts";
+import { isObject, type JsonObject, lookUp, num, obj, objects, str, strings } from "../../support/json.ts";
 import { type FailureHints, rateLimitEvent, retryEvent } from "./failures.ts";
 import { assistantEvents, toolResultEvents } from "./messages.ts";
 import { messageUsage, UsageMeter } from "./usage.ts";
@@ -28,7 +26,7 @@ export class Decoder {
   /** The call that started each running task, by the task's id. */
   readonly taskCalls = new Map<unknown, string | undefined>();
   readonly #info: Connection["info"];
-  readonly #emit: (event: DriverEvent) => void;
+  readonly #emit: Emit;
   readonly meter: UsageMeter;
   /** The message that is streaming, by parent call. */
   readonly #streams = new Map<string | undefined, { id: string; model: string; usage: JsonObject }>();
@@ -36,9 +34,11 @@ export class Decoder {
   readonly #messageIds = new Map<unknown, string>();
   /** The message that was cut at the model's limit, by parent call. The next reply continues it. */
   readonly #cutIds = new Map<string | undefined, string>();
+  /** The limit that refuses requests. It is told only when it changes, so it outlasts a turn. */
+  #refusal: JsonObject | undefined;
   #started = false;
 
-  constructor(info: Connection["info"], resumed: boolean, emit: (event: DriverEvent) => void) {
+  constructor(info: Connection["info"], resumed: boolean, emit: Emit) {
     this.#info = info;
     this.#emit = emit;
     this.meter = new UsageMeter(resumed);
@@ -52,7 +52,7 @@ export class Decoder {
       case "assistant":
         if (frame.error === undefined) return this.#assistant(frame, parentCallId);
         // Its text is an error message, which the result repeats.
-        if (parentCallId === undefined) this.hints.kind = str(frame.error);
+        if (parentCallId === undefined) this.hints = { kind: str(frame.error), limit: this.#limitIn(frame) };
         return;
       case "user":
         return toolResultEvents(frame).forEach(this.#emit);
@@ -63,13 +63,18 @@ export class Decoder {
         return this.meter.result(frame, this.#info.model ?? "unknown").forEach(this.#emit);
       case "rate_limit_event": {
         const event = rateLimitEvent(frame);
-        this.hints.retryAt = event.status === "rejected" && event.resetsAt ? new Date(event.resetsAt) : undefined;
+        this.#refusal = event.status === "rejected" ? obj(frame.rate_limit_info ?? frame) : undefined;
         return this.#emit(event);
       }
       default:
         if (!QUIET_FRAMES.has(str(frame.type) ?? ""))
           this.#emit({ type: "native", unrecognized: str(frame.type) ?? "untyped" });
     }
+  }
+
+  #limitIn(frame: JsonObject): JsonObject | undefined {
+    const own = obj(frame.api_error_params).rate_limit_info;
+    return isObject(own) ? own : this.#refusal;
   }
 
   #assistant({ uuid, message, supersedes }: JsonObject, parentCallId: string | undefined): void {
@@ -133,13 +138,8 @@ export class Decoder {
       }
       case "hook_response": {
         const outcome = frame.exit_code === 2 ? "blocked" : frame.outcome === "success" ? "success" : "error";
-        return this.#emit({
-          type: "hook",
-          source: "agent",
-          event: str(frame.hook_event) ?? "",
-          outcome,
-          output: str(frame.output) || undefined,
-        });
+        const [event = "", output] = [str(frame.hook_event), str(frame.output) || undefined];
+        return this.#emit({ type: "hook", source: "agent", event, outcome, output });
       }
       case "permission_denied":
         return this.#emit({
@@ -173,11 +173,7 @@ export class Decoder {
         return { name: str(name) ?? "", status: lookUp(SERVER_STATES, status) ?? ("pending" as const) };
       });
     const keySource = str(frame.apiKeySource);
-    this.#emit({
-      type: "session_started",
-      ...info,
-      mcpServers,
-      credentialSource: keySource === "none" ? this.loginSource : keySource,
-    });
+    const credentialSource = keySource === "none" ? this.loginSource : keySource;
+    this.#emit({ type: "session_started", ...info, mcpServers, credentialSource });
   }
 }

@@ -1,5 +1,5 @@
+import type { CommonOptions } from "../../core/types.ts";
 import { compact, obj } from "../../support/json.ts";
-import type { CommonOptions } from "../../core/options.ts";
 
 /** The keys of a definition that are Claude Code's own flags, since version 2 is the format of a tool for it. */
 interface Keys {

@@ -1,8 +1,8 @@
-import type { Driver } from "../../driver/driver.ts";
+import type { ClaudeOptions } from "../../core/types.ts";
+import type { Driver } from "../../driver/contract.ts";
 import { strictObject } from "../../support/schema.ts";
 import { nativeShape } from "./args.ts";
 import { connect } from "./connection.ts";
-import type { ClaudeOptions } from "./options.ts";
 import { traits } from "./traits.ts";
 
 export const driver: Driver<ClaudeOptions> = {

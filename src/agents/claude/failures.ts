@@ -1,8 +1,8 @@
-import type { Ending } from "../../driver/driver.ts";
-import { type ErrorCode, ReinsError } from "../../core/errors.ts";
+import type { ErrorCode, ReinsError } from "../../core/errors.ts";
+import type { DriverEvent, Ending } from "../../driver/contract.ts";
 import { failureCode, providerError, replyTruncated } from "../../driver/kit/failures.ts";
-import type { DriverEvent } from "../../driver/host.ts";
 import { dateAt, type JsonObject, lookUp, num, obj, str, strings } from "../../support/json.ts";
+import { turnFailed } from "../../support/problems.ts";
 
 const CODES: Readonly<Record<string, ErrorCode>> = {
   authentication_failed: "auth",
@@ -15,15 +15,21 @@ const CODES: Readonly<Record<string, ErrorCode>> = {
   rate_limit: "rate_limited",
 };
 
-/** What earlier frames of the turn told of a failure. */
+const ENDINGS: Readonly<Record<string, ErrorCode>> = {
+  prompt_too_long: "context_full",
+  blocking_limit: "context_full",
+};
+
+/** What the synthetic assistant message before a failure told of it. */
 export interface FailureHints {
-  /** From the `error` of a synthetic assistant message. */
+  /** From its `error`. */
   kind?: string | undefined;
-  retryAt?: Date | undefined;
+  /** The state of the plan's limit that refused the request. */
+  limit?: JsonObject | undefined;
 }
 
 /** How a `result` frame ends a turn. Its `subtype` says "success" for API errors too, and so is not asked. */
-export function verdictOf(result: JsonObject, { kind, retryAt }: FailureHints): Ending {
+export function verdictOf(result: JsonObject, { kind, limit = {} }: FailureHints): Ending {
   const reason = str(result.terminal_reason);
   if (reason?.startsWith("aborted")) return "interrupted";
   if (result.is_error === false && !str(result.subtype)?.startsWith("error")) {
@@ -40,13 +46,18 @@ export function verdictOf(result: JsonObject, { kind, retryAt }: FailureHints): 
   // A refusal and a rejected request have no status, yet asking again would not help.
   const refused = kind === "invalid_request" || result.stop_reason === "refusal";
   const status = num(result.api_error_status) ?? (refused ? 400 : undefined);
-  if (reason !== "api_error" && kind === undefined && status === undefined)
-    return new ReinsError("turn_failed", message);
-  return providerError({ message, status, code: lookUp(CODES, kind), retryAt });
+  if (reason !== "api_error" && kind === undefined && status === undefined && !lookUp(ENDINGS, reason))
+    return turnFailed(message);
+  const code = lookUp(CODES, kind) ?? lookUp(ENDINGS, reason);
+  if (code !== "rate_limited" || limit.status !== "rejected") return providerError({ message, status, code });
+  const retryAt = dateAt(limit.resetsAt ?? limit.overageResetsAt);
+  // A seat that is switched off, or out of credit, is a 429 too, but one that no wait cures.
+  const isOff = retryAt === undefined && limit.overageDisabledReason !== undefined;
+  return providerError({ message, status, code: isOff ? "billing" : code, retryAt });
 }
 
 export function stoppedEarly(reason: string): ReinsError {
-  return new ReinsError("turn_failed", `Claude Code stopped before it had finished (${reason}). Check its own hooks.`);
+  return turnFailed(`Claude Code stopped before it had finished (${reason}). Check its own hooks.`);
 }
 
 export function retryEvent(frame: JsonObject): DriverEvent {
@@ -54,14 +65,9 @@ export function retryEvent(frame: JsonObject): DriverEvent {
   const cause =
     status === undefined ? "The connection to the model failed" : `The model request failed with HTTP ${status}`;
   const message = frame.error === "unknown" ? cause : `${cause} (${str(frame.error)})`;
-  return {
-    type: "retry",
-    attempt: num(frame.attempt) ?? 1,
-    maxAttempts: num(frame.max_retries),
-    delayMs: num(frame.retry_delay_ms),
-    code: failureCode({ message, status, code: lookUp(CODES, frame.error) }),
-    message,
-  };
+  const [attempt = 1, maxAttempts, delayMs] = [frame.attempt, frame.max_retries, frame.retry_delay_ms].map(num);
+  const code = failureCode({ message, status, code: lookUp(CODES, frame.error) });
+  return { type: "retry", attempt, maxAttempts, delayMs, code, message };
 }
 
 /** The figures sit on the frame itself, or for each window under `unifiedWindows`. */
@@ -71,9 +77,12 @@ export function rateLimitEvent(frame: JsonObject): Extract<DriverEvent, { type: 
   const window = str(info.rateLimitType ?? info.rate_limit_type) ?? Object.keys(windows)[0];
   const figures = obj(lookUp(windows, window));
   const resetsAt = dateAt(info.resetsAt ?? info.resets_at ?? figures.resetsAt);
+  // The window stays "rejected" while extra usage pays for the requests.
+  const goesOn = info.isUsingOverage === true || /^allowed/.test(str(info.overageStatus) ?? "");
+  const isWarning = info.status === "allowed_warning" || (info.status === "rejected" && goesOn);
   return {
     type: "rate_limit",
-    status: info.status === "rejected" ? "rejected" : info.status === "allowed_warning" ? "warning" : "allowed",
+    status: isWarning ? "warning" : info.status === "rejected" ? "rejected" : "allowed",
     window,
     utilization: num(info.utilization ?? figures.utilization),
     resetsAt: resetsAt?.toISOString(),

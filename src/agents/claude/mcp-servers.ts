@@ -1,5 +1,5 @@
+import type { ServerTable } from "../../driver/contract.ts";
 import type { JsonObject } from "../../support/json.ts";
-import type { ServerTable } from "../../core/mcp.ts";
 
 /** Text that survives one expansion of `${NAME}`. There is no escape (seen in 2.1.358), so an unset name's default stands in. */
 export function unexpanded(text: string): string {

@@ -1,4 +1,4 @@
-import type { DriverEvent } from "../../driver/host.ts";
+import type { DriverEvent } from "../../driver/contract.ts";
 import { type JsonObject, obj, objects, str, textOf } from "../../support/json.ts";
 import { changesIn, toCall } from "./tools.ts";
 
@@ -22,6 +22,13 @@ export function assistantEvents(message: JsonObject, parentCallId: string | unde
   });
 }
 
+/** A failure names its code. One that Claude Code takes for no failure, such as grep's 1, is not told (seen in 2.1.358). */
+function exitCodeOf(output: string, isError: boolean, detail: JsonObject): number | undefined {
+  if (isError) return Number(/^Exit code (\d+)/.exec(output)?.[1]) || undefined;
+  const hasEnded = detail.interrupted === false && detail.backgroundTaskId === undefined;
+  return hasEnded && detail.returnCodeInterpretation === undefined ? 0 : undefined;
+}
+
 /** The tool results in a user frame. */
 export function toolResultEvents(frame: JsonObject): DriverEvent[] {
   const results = objects(obj(frame.message).content).filter(({ type }) => type === "tool_result");
@@ -34,13 +41,16 @@ export function toolResultEvents(frame: JsonObject): DriverEvent[] {
     const callId = str(block.tool_use_id) ?? "";
     const output = textOf(block.content).replace(/^<tool_use_error>(.*)<\/tool_use_error>$/s, "$1");
     if (rejected.some(({ id }) => id === callId)) return { type: "tool_refused", callId, reason: output };
+    const changes = changesIn(obj(detail));
+    const isError = block.is_error === true;
     return {
       type: "tool_result",
       callId,
       output,
-      isError: block.is_error === true,
+      isError,
+      exitCode: exitCodeOf(output, isError, obj(detail)),
       detail,
-      changes: changesIn(obj(detail)),
+      changes,
     };
   });
 }

@@ -1,9 +1,10 @@
-import type { Host } from "../../driver/host.ts";
-import { isObject, type JsonObject, lookUp, obj, objects, str } from "../../support/json.ts";
-import { readQuestion } from "../../core/options/questions.ts";
+import type { Host } from "../../driver/contract.ts";
+import { readElicitation, readQuestion } from "../../driver/kit/requests.ts";
+import { type JsonObject, lookUp, obj, objects, str } from "../../support/json.ts";
 import type { McpToolServer } from "../../wire/mcp-server.ts";
 import type { Checkpoints } from "./checkpoints.ts";
-import { isCustomSubagent, TOOLS, toCall } from "./tools.ts";
+import type { Gate } from "./gate/gate.ts";
+import { TOOLS, toCall } from "./tools.ts";
 
 const GATE = "reins-gate";
 const BEFORE_MODEL = "reins-budget";
@@ -20,6 +21,7 @@ export function hookCallbacks(capped: boolean): JsonObject {
 
 interface Context {
   host: Host;
+  gate: Gate;
   signal: AbortSignal;
   /** The call that started each subagent, by the subagent's id. */
   taskCalls: ReadonlyMap<unknown, string | undefined>;
@@ -29,14 +31,15 @@ interface Context {
 
 /** Answers one of Claude Code's control requests. */
 export async function answerRequest(request: JsonObject, context: Context): Promise<JsonObject> {
-  const { host, signal, checkpoints } = context;
+  const { host, gate, signal, checkpoints } = context;
   switch (request.subtype) {
     case "hook_callback": {
       if (request.callback_id === BEFORE_MODEL) return (await checkpoints?.beforeModel()) ? {} : { continue: false };
       const input = obj(request.input);
+      gate.arrive(input);
       if (checkpoints) await checkpoints.beforeTool(input.agent_id === undefined);
       // A subagent's hook can come before the frame that shows its call.
-      return gate(input, context.taskCalls.get(input.agent_id), host, signal);
+      return gate.answer(input, context.taskCalls.get(input.agent_id), signal);
     }
     case "mcp_message": {
       const server = context.toolServers.get(request.server_name);
@@ -51,59 +54,35 @@ export async function answerRequest(request: JsonObject, context: Context): Prom
     case "elicitation":
       return elicitation(request, host, signal);
     case "request_user_dialog": {
-      const answer = await host.showDialog({ kind: str(request.dialog_kind) ?? "", payload: request.payload }, signal);
+      const answer = await host.user.showDialog(
+        { kind: str(request.dialog_kind) ?? "", payload: request.payload },
+        signal,
+      );
       return answer.action === "complete"
         ? { behavior: "completed", result: answer.result }
         : { behavior: "cancelled" };
     }
     default:
-      host.emit({ type: "native", unrecognized: `control_request/${str(request.subtype)}` });
+      host.events.emit({ type: "native", unrecognized: `control_request/${str(request.subtype)}` });
       throw new Error(`Unsupported control request: ${str(request.subtype)}`);
   }
 }
 
 export function elicitation(request: JsonObject, host: Host, signal: AbortSignal): Promise<JsonObject> {
-  const schema = isObject(request.requested_schema) ? request.requested_schema : undefined;
-  const [server = "", message = ""] = [str(request.mcp_server_name), str(request.message)];
-  return host.elicit({ server, message, schema, url: str(request.url) }, signal);
-}
-
-/** Answers a `PreToolUse` hook. */
-export async function gate(
-  input: JsonObject,
-  parentCallId: string | undefined,
-  host: Host,
-  signal: AbortSignal,
-): Promise<JsonObject> {
-  const call = { ...toCall(input.tool_use_id, input.tool_name, input.tool_input), parentCallId, cwd: str(input.cwd) };
-  // The user's own kinds of subagent can be defined to work in a new worktree, which the call does not show.
-  if (host.policy.mode === "read-only" && isCustomSubagent(call)) call.spec = { tool: "subagent" };
-  const leavesPlan = call.nativeTool === "ExitPlanMode";
-  const agentRestricts = /^(plan|dontAsk)$/.test(str(input.permission_mode) ?? "") && !leavesPlan;
-  const verdict = await host.gate(call, { signal, agentRestricts, needsPerson: leavesPlan });
-  const output =
-    verdict.decision === "deny"
-      ? { permissionDecision: "deny", permissionDecisionReason: verdict.reason }
-      : // A question that a hook allows is never asked, so it is left to reach the permission prompt.
-        {
-          permissionDecision:
-            verdict.decision === "allow" && call.nativeTool !== "AskUserQuestion" ? "allow" : undefined,
-          updatedInput: verdict.nativeInput,
-        };
-  return { hookSpecificOutput: { hookEventName: "PreToolUse", ...output } };
+  return host.user.elicit(readElicitation(request, request.mcp_server_name, request.requested_schema), signal);
 }
 
 export async function permissionPrompt(request: JsonObject, host: Host, signal: AbortSignal): Promise<JsonObject> {
   const call = toCall(request.tool_use_id, request.tool_name, request.input);
   if (call.nativeTool === "AskUserQuestion") {
     const questions = objects(call.nativeInput.questions).map((one) => readQuestion(one, one.multiSelect));
-    const given = await host.askUser(questions, signal);
+    const given = await host.user.ask(questions, signal);
     if (given === undefined) return { behavior: "deny", message: "The user did not answer. Go on without an answer." };
     const answers = Object.fromEntries(questions.map(({ question }, index) => [question, given[index]?.join(", ")]));
     return { behavior: "allow", updatedInput: { ...call.nativeInput, answers } };
   }
   const needsPerson = request.requires_user_interaction === true;
-  const verdict = await host.approve(call, { signal, needsPerson, suggestions: suggestedRules(request) });
+  const verdict = await host.calls.approve(call, { signal, needsPerson, suggestions: suggestedRules(request) });
   if (verdict.decision === "deny") return { behavior: "deny", message: verdict.reason };
   return { behavior: "allow", updatedInput: verdict.nativeInput ?? call.nativeInput };
 }

@@ -1,7 +1,8 @@
+import type { FileChange } from "../../driver/contract.ts";
 import { unifiedDiff, withHeader } from "../../driver/kit/diff.ts";
-import type { FileChange } from "../../driver/host.ts";
+import type { NativeCall, ToolTable } from "../../driver/tool-table.ts";
+import { alike, harmless } from "../../driver/tool-table.ts";
 import { type JsonObject, num, obj, objects, str, strings } from "../../support/json.ts";
-import { HARMLESS, type NativeCall, type ToolTable } from "../../driver/tool-table.ts";
 
 const SUBAGENT = { tool: "subagent", harmless: true } as const;
 const REPLACE = { tool: "edit", path: "file_path", oldText: "old_string", newText: "new_string" } as const;
@@ -10,18 +11,15 @@ export const TOOLS: ToolTable = {
   Bash: { tool: "bash", command: "command" },
   Monitor: { tool: "bash", command: "command" },
   // Its lines are not bash, so no pattern can vouch for them.
-  PowerShell: { tool: "bash" },
+  PowerShell: { tool: "bash", unconfined: true },
   Write: { tool: "edit", path: "file_path", content: "content" },
   Edit: REPLACE,
   MultiEdit: { ...REPLACE, edits: "edits" },
   NotebookEdit: { tool: "edit", path: "notebook_path" },
   // These write into the project too: a checkout and branch, and .claude/scheduled_tasks.json.
-  EnterWorktree: { tool: "edit" },
-  ExitWorktree: { tool: "edit" },
-  CronCreate: { tool: "edit" },
-  CronDelete: { tool: "edit" },
+  ...alike({ tool: "edit" }, "EnterWorktree ExitWorktree CronCreate CronDelete"),
   Read: { tool: "read", path: "file_path" },
-  Grep: { tool: "read", path: "path", searches: "contents" },
+  Grep: { tool: "read", path: "path", searches: "contents", skipsGit: true, skipsIgnoredBut: "glob" },
   Glob: { tool: "read", path: "path", glob: "pattern", searches: "names" },
   LSP: { tool: "read", path: "filePath" },
   WebSearch: { tool: "web_search", query: "query" },
@@ -30,22 +28,9 @@ export const TOOLS: ToolTable = {
   Task: SUBAGENT,
   Workflow: { tool: "subagent" },
   AskUserQuestion: { tool: "question", harmless: true },
-  ExitPlanMode: {},
-  Skill: {},
-  SendMessage: {},
-  ScheduleWakeup: {},
-  EnterPlanMode: HARMLESS,
-  ToolSearch: HARMLESS,
-  TodoWrite: HARMLESS,
-  TaskCreate: HARMLESS,
-  TaskGet: HARMLESS,
-  TaskList: HARMLESS,
-  TaskUpdate: HARMLESS,
-  TaskOutput: HARMLESS,
-  TaskStop: HARMLESS,
-  CronList: HARMLESS,
-  ListAgents: HARMLESS,
-  ReportFindings: HARMLESS,
+  ...alike({}, "ExitPlanMode Skill SendMessage ScheduleWakeup"),
+  ...harmless("EnterPlanMode ToolSearch TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput"),
+  ...harmless("TaskStop CronList ListAgents ReportFindings McpTaskCheck"),
 };
 
 const startsSubagent = ({ nativeTool }: NativeCall): boolean => /^(Agent|Task)$/.test(nativeTool);

@@ -1,15 +1,14 @@
-import type { Ending, Finish } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
+import type { Ending, Finish } from "../../driver/contract.ts";
+import { OpenTurn } from "../../driver/kit/turn.ts";
 import { type JsonObject, strings } from "../../support/json.ts";
-import { type Deferred, deferred } from "../../support/waiting.ts";
+import { Latch } from "../../support/waiting.ts";
 
-interface OpenTurn {
-  uuid: string;
-  done: Deferred<Finish>;
-  started: boolean;
+class Turn extends OpenTurn {
+  uuid = "";
   /** Messages that were added to it, and that no result has answered. One that comes late gets a result of its own. */
-  steering: Set<unknown>;
-  hasBackgroundAgents: boolean;
+  readonly steering = new Set<unknown>();
+  hasBackgroundAgents = false;
   ending?: Ending;
 }
 
@@ -18,17 +17,13 @@ interface OpenTurn {
  * and Claude Code then starts a turn by itself, which holds the real answer.
  */
 export class TurnTracker {
-  #turn: OpenTurn | undefined;
-  #busy: Deferred<void> | undefined;
-
-  /** Resolves when Claude Code is doing nothing. */
-  async idle(): Promise<void> {
-    await this.#busy?.promise;
-  }
+  /** Set while Claude Code is doing anything. */
+  readonly busy = new Latch();
+  #turn: Turn | undefined;
 
   begin(uuid: string): Promise<Finish> {
-    this.#turn = { uuid, done: deferred(), started: false, steering: new Set(), hasBackgroundAgents: false };
-    return this.#turn.done.promise;
+    this.#turn = Object.assign(new Turn(), { uuid });
+    return this.#turn.ended;
   }
 
   get takesInput(): boolean {
@@ -43,14 +38,14 @@ export class TurnTracker {
   watch(frame: JsonObject, verdict: (result: JsonObject) => Ending): boolean {
     const turn = this.#turn;
     if (frame.subtype === "session_state_changed") {
-      if (frame.state !== "idle") this.#busy ??= deferred();
-      else this.#becomeIdle();
+      this.busy.set(frame.state !== "idle");
+      if (frame.state === "idle" && turn !== undefined) this.#endIfDone(turn);
     } else if (turn === undefined) {
       return false;
     } else if (frame.type === "command_lifecycle" && frame.command_uuid === turn.uuid) {
-      turn.started ||= frame.state === "started";
+      turn.begun ||= frame.state === "started";
       // A prompt that is cancelled in the queue gets no result.
-      if (frame.state === "cancelled" && !turn.started) this.#end("interrupted");
+      if (frame.state === "cancelled" && !turn.begun) this.#end("interrupted");
     } else if (frame.type === "command_lifecycle" && frame.state === "cancelled") {
       if (turn.steering.delete(frame.command_uuid)) this.#endIfDone(turn);
     } else if (frame.subtype === "task_started") {
@@ -66,21 +61,14 @@ export class TurnTracker {
     return false;
   }
 
-  #becomeIdle(): void {
-    this.#busy?.resolve();
-    this.#busy = undefined;
-    if (this.#turn !== undefined) this.#endIfDone(this.#turn);
-  }
-
-  #endIfDone({ ending, steering, hasBackgroundAgents }: OpenTurn): boolean {
-    if (ending === undefined || steering.size > 0 || (hasBackgroundAgents && this.#busy !== undefined)) return false;
+  #endIfDone({ ending, steering, hasBackgroundAgents }: Turn): boolean {
+    if (ending === undefined || steering.size > 0 || (hasBackgroundAgents && this.busy.isSet)) return false;
     this.#end(ending);
     return true;
   }
 
   #end(ending: Ending): void {
-    if (ending instanceof ReinsError) this.#turn?.done.reject(ending);
-    else this.#turn?.done.resolve(ending);
+    this.#turn?.end(ending);
     this.#turn = undefined;
   }
 }

@@ -1,8 +1,7 @@
-import type { EventOf } from "../../core/events.ts";
-import type { DriverEvent } from "../../driver/host.ts";
-import { isObject, type JsonObject, num, obj } from "../../support/json.ts";
-import type { ModelUsage } from "../../core/result.ts";
+import type { ModelUsage } from "../../core/types.ts";
+import type { DriverEvent, EventOf } from "../../driver/contract.ts";
 import { addUsage, isSpent, usageSince } from "../../driver/kit/usage.ts";
+import { isObject, type JsonObject, num, obj } from "../../support/json.ts";
 
 /** Anthropic counts cache reads and writes apart from the input. */
 function inclusive(input: unknown, cached: unknown, written: unknown): ModelUsage {

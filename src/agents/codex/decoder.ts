@@ -1,33 +1,33 @@
-import type { Connection } from "../../driver/driver.ts";
-import type { DriverEvent } from "../../driver/host.ts";
+import type { ContextUsage } from "../../core/types.ts";
+import type { Connection, Emit } from "../../driver/contract.ts";
+import { planItems } from "../../driver/kit/plans.ts";
 import { type JsonObject, lookUp, num, obj, objects, str, strings } from "../../support/json.ts";
-import type { ContextUsage } from "../../core/result.ts";
-import { deferred } from "../../support/waiting.ts";
-import { rateLimitEvent, retryEvent } from "./failures.ts";
-import type { GateServer } from "./gate.ts";
+import { rateLimitEvent, resetOf } from "./account/limits.ts";
+import { retryEvent } from "./failures.ts";
+import { type GateServer, isGateRun } from "./gate.ts";
 import { ServerStates } from "./server-states.ts";
 import type { Thread, Threads } from "./threads.ts";
 import { callOf, resultOf, TOOLS } from "./tools.ts";
 import { earlyUsage, totalUsage } from "./usage.ts";
 
 const QUIET =
-  /^(thread\/|turn\/(diff|plan|moderation)|item\/(commandExecution|fileChange|mcpToolCall|plan|reasoning)\/|account\/|model\/|remoteControl\/|serverRequest\/|skills\/|app\/|deprecationNotice)/;
+  /^(thread\/|turn\/(diff|moderation)|item\/(commandExecution|fileChange|mcpToolCall|plan|reasoning)\/|account\/|model\/|remoteControl\/|serverRequest\/|skills\/|app\/|deprecationNotice)/;
 const QUIET_ITEMS = /^(userMessage|hookPrompt|functionCallOutput|(entered|exited)ReviewMode)$/;
 
 /** Turns the app server's notifications into events. */
 export class Decoder {
   credentialSource: string | undefined;
   context: ContextUsage = {};
-  /** When the plan's exhausted window opens again. */
+  /** When the plan's full windows have all opened again. */
   retryAt: Date | undefined;
   readonly servers = new ServerStates();
   readonly #info: Connection["info"];
   readonly #threads: Threads;
   readonly #gate: GateServer;
-  readonly #emit: (event: DriverEvent) => void;
+  readonly #emit: Emit;
   #started = false;
 
-  constructor(info: Connection["info"], threads: Threads, gate: GateServer, emit: (event: DriverEvent) => void) {
+  constructor(info: Connection["info"], threads: Threads, gate: GateServer, emit: Emit) {
     this.#info = info;
     this.#threads = threads;
     this.#gate = gate;
@@ -37,10 +37,7 @@ export class Decoder {
   decode(method: string, params: JsonObject): void {
     const thread = this.#threads.get(str(params.threadId));
     const { parentCallId } = thread;
-    if (thread.reply !== undefined && /^(rawResponse\/completed|turn\/completed|error)$/.test(method)) {
-      thread.reply.resolve();
-      thread.reply = undefined;
-    }
+    if (thread.reply.isSet && /^(rawResponse\/completed|turn\/completed|error)$/.test(method)) thread.reply.set(false);
     switch (method) {
       case "item/agentMessage/delta":
       case "item/reasoning/summaryTextDelta":
@@ -50,6 +47,10 @@ export class Decoder {
         const type = method === "item/agentMessage/delta" ? "text_delta" : "thinking_delta";
         return this.#emit({ type, text: str(params.delta) ?? "", messageId, parentCallId });
       }
+      case "item/commandExecution/outputDelta":
+        return this.#emit({ type: "tool_output", callId: str(params.itemId) ?? "", text: str(params.delta) ?? "" });
+      case "turn/plan/updated":
+        return this.#emit({ type: "plan", items: planItems(params.plan, "step"), parentCallId });
       case "item/started":
         return this.#itemStarted(obj(params.item), thread);
       case "item/completed":
@@ -64,7 +65,7 @@ export class Decoder {
       case "thread/tokenUsage/updated":
         return this.#usage(params, thread);
       case "rawResponseItem/completed":
-        if (/^(function|custom_tool)_call$/.test(str(obj(params.item).type) ?? "")) thread.reply ??= deferred();
+        if (/^(function|custom_tool)_call$/.test(str(obj(params.item).type) ?? "")) thread.reply.set(true);
         return;
       case "rawResponse/completed":
         return earlyUsage(params, thread, this.#info.model).forEach(this.#emit);
@@ -77,9 +78,8 @@ export class Decoder {
         return this.#emit({ ...retryEvent(obj(params.error), ++thread.retries), parentCallId });
       case "account/rateLimits/updated": {
         const event = rateLimitEvent(obj(params.rateLimits));
-        if (event === undefined) return;
-        this.retryAt = event.status === "rejected" && event.resetsAt ? new Date(event.resetsAt) : undefined;
-        return this.#emit(event);
+        this.retryAt = resetOf(obj(params.rateLimits));
+        return event && this.#emit(event);
       }
       case "mcpServer/startupStatus/updated":
         return this.#server(params, thread);
@@ -158,9 +158,9 @@ export class Decoder {
 
   #hook(run: JsonObject, thread: Thread): void {
     const finished = run.status !== "running";
-    if (run.source === "sessionFlags" && run.handlerType === "mcpTool") {
+    if (isGateRun(run)) {
       const callId = /\.toml:(.*)$/.exec(str(run.id) ?? "")?.[1] ?? "";
-      if (!finished) this.#gate.announce(callId);
+      if (!finished) this.#gate.announced.arrive(callId);
       else if (run.status === "completed") thread.silentCalls.add(callId);
     } else if (finished) {
       const event = (str(run.eventName) ?? "").replace(/^./, (letter) => letter.toUpperCase());

@@ -1,9 +1,12 @@
-import { ReinsError } from "../../core/errors.ts";
-import type { Endpoint, EndpointRequest, Host } from "../../driver/host.ts";
+import type { Host, NativeCall } from "../../driver/contract.ts";
+import { Arrivals } from "../../driver/kit/turn.ts";
 import { isObject, type JsonObject, label, obj, objects, str } from "../../support/json.ts";
-import type { NativeCall } from "../../driver/tool-table.ts";
-import { type Deferred, deferred, settlesWithin } from "../../support/waiting.ts";
+import { startFailed } from "../../support/problems.ts";
 import { McpToolServer } from "../../wire/mcp-server.ts";
+import { RequestError, UNTIMED } from "../../wire/pending.ts";
+import type { RpcPeer } from "../../wire/rpc.ts";
+import type { Endpoint, EndpointRequest } from "../../wire/shapes.ts";
+import { confinedLine } from "./sandbox.ts";
 import type { Threads } from "./threads.ts";
 import { TOOLS } from "./tools.ts";
 
@@ -11,6 +14,7 @@ export const GATE_SERVER = "reins_gate";
 /** The wait for a person is bounded by `timeouts.permissionMs` alone. */
 export const TIMEOUT_SECONDS = 2_000_000;
 const CATCH_UP_MS = 250;
+const PROOF = "ready";
 
 const placeholder = (name: string): string => `"\${${name}}"`;
 const INPUT = `{tool=${placeholder("tool_name")},input=${placeholder("tool_input")},id=${placeholder("tool_use_id")},cwd=${placeholder("cwd")}}`;
@@ -25,8 +29,7 @@ export function gateConfig(listing: JsonObject, { url, token }: Endpoint): JsonO
   const hooks = objects(listing.data).flatMap((folder) => objects(folder.hooks));
   const hook = hooks.find(({ server, source }) => server === GATE_SERVER && source === "sessionFlags");
   if (hook === undefined) {
-    throw new ReinsError(
-      "start_failed",
+    throw startFailed(
       "Codex did not load the hook that carries the gate. Update Codex, and check that hooks are not forbidden.",
     );
   }
@@ -41,17 +44,45 @@ export function gateConfig(listing: JsonObject, { url, token }: Endpoint): JsonO
   };
 }
 
+/** Has Codex call the gate's server. Requirements that list the allowed servers switch it off in silence (seen in 0.177.3). */
+export async function proveGate(rpc: RpcPeer, threadId: string): Promise<void> {
+  try {
+    await rpc.request("mcpServer/tool/call", { threadId, server: GATE_SERVER, tool: PROOF }, UNTIMED);
+  } catch (error) {
+    if (!(error instanceof RequestError)) throw error;
+    throw startFailed(
+      `Codex did not connect to the MCP server "${GATE_SERVER}", which carries the gate. If its requirements list the allowed servers, ask your administrator to add that name, for the URLs that begin with "http://127.0.0.1:". ${error.message}`,
+    );
+  }
+}
+
+/** Why the gate's hook failed, if this notification says that it did. A denial is no failure. */
+export function gateFailure(method: string, params: JsonObject): string | undefined {
+  const run = obj(params.run);
+  if (method !== "hook/completed" || !isGateRun(run)) return undefined;
+  const error = objects(run.entries).find(({ kind }) => kind === "error");
+  return error || run.status === "failed" ? (str(error?.text) ?? "no reason given") : undefined;
+}
+
+export const isGateRun = (run: JsonObject): boolean => run.source === "sessionFlags" && run.handlerType === "mcpTool";
+
+/** Codex takes half a surrogate pair for a failure of the hook, as it does a blank reason (seen in 0.177.3). */
+function answerText(answer: JsonObject): string {
+  return JSON.stringify(answer, (_key, value: unknown) => str(value)?.replace(/\p{Surrogate}/gu, "\uFFFD") ?? value);
+}
+
 /** The MCP server behind the hook. It lists no tools, so the model cannot call it. */
 export class GateServer {
   /** This turn's calls as the hook saw them, for Codex's own prompts, which name only an id. */
   readonly calls = new Map<string, NativeCall>();
+  /** The calls whose hook Codex's output has reached. */
+  readonly announced = new Arrivals();
   readonly #host: Host;
   readonly #threads: Threads;
-  readonly #announced = new Map<string, Deferred<void>>();
   readonly #server = new McpToolServer(GATE_SERVER, {
     list: [],
     call: async (params, signal) => ({
-      content: [{ type: "text", text: JSON.stringify(await this.#decide(params, signal)) }],
+      content: [{ type: "text", text: answerText(params.name === PROOF ? {} : await this.#decide(params, signal)) }],
     }),
   });
 
@@ -60,14 +91,9 @@ export class GateServer {
     this.#threads = threads;
   }
 
-  /** Codex's output has reached the start of the hook for a call. */
-  announce(callId: string): void {
-    this.#announcement(callId).resolve();
-  }
-
   reset(): void {
     this.calls.clear();
-    this.#announced.clear();
+    this.announced.clear();
   }
 
   handle({ body, signal }: EndpointRequest): Promise<unknown> {
@@ -78,27 +104,28 @@ export class GateServer {
     const { id, tool, input, cwd } = obj(params.arguments);
     const [callId = "", nativeTool = "unknown"] = [str(id), str(tool)];
     // This request can overtake the text that came before the call.
-    await this.#host.drained();
-    await settlesWithin(this.#announcement(callId).promise, CATCH_UP_MS);
+    await this.#host.events.drained();
+    await this.announced.wait(callId, CATCH_UP_MS);
     const { parentCallId, reply } = this.#threads.get(str(obj(params._meta).threadId));
     // Under a cap, the reply that makes the call may be the one to pass it.
-    if (reply !== undefined) await reply.promise;
+    if (reply.isSet) await reply.cleared();
     const call = { callId, parentCallId, nativeTool, nativeInput: isObject(input) ? input : { input }, cwd: str(cwd) };
     this.calls.set(callId, call);
     if (TOOLS[nativeTool]?.tool === "subagent") this.#threads.lastSpawn = callId;
 
-    const verdict = await this.#host.gate(call, { signal });
+    const verdict = await this.#host.calls.gate(call, { signal });
     const output = (fields: JsonObject): JsonObject => ({
       hookSpecificOutput: { hookEventName: "PreToolUse", ...fields },
     });
     if (verdict.decision === "deny")
-      return output({ permissionDecision: "deny", permissionDecisionReason: verdict.reason });
-    return verdict.nativeInput ? output({ permissionDecision: "allow", updatedInput: verdict.nativeInput }) : {};
-  }
-
-  #announcement(callId: string): Deferred<void> {
-    const announcement = this.#announced.get(callId) ?? deferred();
-    this.#announced.set(callId, announcement);
-    return announcement;
+      return output({
+        permissionDecision: "deny",
+        permissionDecisionReason: verdict.reason.trim() || "This call is denied.",
+      });
+    const { sandbox } = this.#host;
+    const command = label((verdict.nativeInput ?? call.nativeInput).command);
+    const updatedInput =
+      sandbox && nativeTool === "Bash" ? { command: confinedLine(sandbox, command) } : verdict.nativeInput;
+    return updatedInput ? output({ permissionDecision: "allow", updatedInput }) : {};
   }
 }

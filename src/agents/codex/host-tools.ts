@@ -1,13 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
-import { dataUrl } from "../../core/content.ts";
-import type { DriverOptions } from "../../driver/driver.ts";
+import type { DriverOptions, Host, HttpServer, StdioServer, ToolOffer } from "../../driver/contract.ts";
 import { serverNameTaken } from "../../driver/kit/failures.ts";
-import type { Host } from "../../driver/host.ts";
-import { type JsonObject, label, obj, objects, parseObject, str } from "../../support/json.ts";
-import type { HttpServer, StdioServer } from "../../core/mcp.ts";
-import type { ToolOffer } from "../../core/tools.ts";
 import { Follower } from "../../files/follow.ts";
+import { dataUrl } from "../../support/image.ts";
+import { type JsonObject, label, obj, objects, parseObject, str } from "../../support/json.ts";
+import { UNTIMED } from "../../wire/pending.ts";
 import type { RpcPeer } from "../../wire/rpc.ts";
+import { forbidden } from "./account/requirements.ts";
 import { TIMEOUT_SECONDS } from "./gate.ts";
 
 function specOf({ directName, description, inputSchema }: ToolOffer): JsonObject {
@@ -21,7 +20,7 @@ export function dynamicTools(tools: readonly ToolOffer[]): JsonObject[] | undefi
 
 /** A stored thread keeps the tools that it began with, and takes no others (seen in 0.177.3). These must go by MCP. */
 export function toolsMissingFrom(thread: JsonObject, tools: readonly ToolOffer[], host: Host): ToolOffer[] {
-  const kept = host.observe("kept by the thread", () => {
+  const kept = host.process.observe("kept by the thread", () => {
     let header: JsonObject | undefined;
     new Follower(str(thread.path) ?? "", (line) => {
       header ??= obj(parseObject(line));
@@ -39,6 +38,16 @@ export async function refuseTakenNames(rpc: RpcPeer, cwd: string, names: readonl
   const stored = obj(obj((await rpc.request("config/read", { cwd })).config).mcp_servers);
   const taken = names.find((name) => Object.hasOwn(stored, name));
   if (taken !== undefined) throw serverNameTaken(taken);
+}
+
+/** Requirements that list the allowed servers switch the others off, and no notification says so (seen in 0.177.3). */
+export async function refuseForbiddenServers(rpc: RpcPeer, threadId: string, names: readonly string[]): Promise<void> {
+  for (const serverName of names) {
+    const query = { threadId, serverName, detail: "toolsAndAuthOnly" };
+    const { data } = await rpc.request("mcpServerStatus/list", query, UNTIMED);
+    if (objects(data).some(({ runtimeStatus }) => runtimeStatus === "disabled"))
+      throw forbidden(`the MCP server "${serverName}"`, "Leave it out");
+  }
 }
 
 /** The thread's settings for the session's MCP servers, and for those that carry in-process tools. */
@@ -68,7 +77,7 @@ export async function callTool(
   signal: AbortSignal,
 ): Promise<JsonObject> {
   const name = tools.find(({ directName }) => directName === params.tool)?.name ?? label(params.tool);
-  const { content, isError } = await host.callTool(name, params.arguments, signal);
+  const { content, isError } = await host.calls.callTool(name, params.arguments, signal, str(params.callId));
   const contentItems = content.map((part) =>
     part.type === "text" ? { type: "inputText", text: part.text } : { type: "inputImage", imageUrl: dataUrl(part) },
   );

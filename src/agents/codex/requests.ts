@@ -1,9 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Host } from "../../driver/host.ts";
-import { isObject, type JsonObject, obj, objects, str, strings } from "../../support/json.ts";
-import { readQuestion } from "../../core/options/questions.ts";
-import type { NativeCall } from "../../driver/tool-table.ts";
-import type { ToolOffer } from "../../core/tools.ts";
+import type { Host, NativeCall, ToolOffer } from "../../driver/contract.ts";
+import { readElicitation, readQuestion } from "../../driver/kit/requests.ts";
+import { type JsonObject, obj, objects, str, strings } from "../../support/json.ts";
 import { callTool } from "./host-tools.ts";
 
 interface Context {
@@ -29,7 +27,7 @@ export function answerRequest(method: string, params: JsonObject, context: Conte
     case "mcpServer/elicitation/request":
       return elicit(params, context);
     default:
-      context.host.emit({ type: "native", unrecognized: method });
+      context.host.events.emit({ type: "native", unrecognized: method });
       return undefined;
   }
 }
@@ -51,7 +49,7 @@ async function approveItem(method: string, params: JsonObject, context: Context)
 
 /** An approval has no field for changed input, so only input that the hook has already changed can run. */
 async function approves(call: NativeCall, { host, signal }: Context, suggestions?: string[]): Promise<boolean> {
-  return (await host.approve(call, { signal, suggestions, fixedInput: true })).decision === "allow";
+  return (await host.calls.approve(call, { signal, suggestions, fixedInput: true })).decision === "allow";
 }
 
 async function approveWiderSandbox(params: JsonObject, context: Context): Promise<JsonObject> {
@@ -67,20 +65,15 @@ async function approveWiderSandbox(params: JsonObject, context: Context): Promis
 async function askUser(params: JsonObject, { host, signal }: Context): Promise<JsonObject> {
   const asked = objects(params.questions);
   const questions = asked.map((one) => readQuestion(one, false));
-  const given = await host.askUser(questions, signal);
+  const given = await host.user.ask(questions, signal);
   return { answers: Object.fromEntries((given ?? []).map((answers, index) => [asked[index]?.id, { answers }])) };
 }
 
 async function elicit(params: JsonObject, context: Context): Promise<JsonObject> {
   const server = str(params.serverName) ?? "";
   const meta = obj(params._meta);
-  if (meta.codex_approval_kind !== "mcp_tool_call") {
-    const schema = isObject(params.requestedSchema) ? params.requestedSchema : undefined;
-    return context.host.elicit(
-      { server, message: str(params.message) ?? "", schema, url: str(params.url) },
-      context.signal,
-    );
-  }
+  if (meta.codex_approval_kind !== "mcp_tool_call")
+    return context.host.user.elicit(readElicitation(params, server, params.requestedSchema), context.signal);
   // The request names no call, so it is the latest to that server, with these arguments if there is one.
   const toServer = [...context.calls.values()].filter(({ nativeTool }) => nativeTool.startsWith("mcp__"));
   const plain = (name: string): string => name.replace(/\W/g, "_");

@@ -1,5 +1,7 @@
+import type { ModelRequest } from "../../core/script.ts";
+import type { ModelCalls, ScriptedAgent } from "../../driver/contract.ts";
 import { type JsonObject, objects, str } from "../../support/json.ts";
-import type { ModelCalls, ModelRequest, ScriptedAgent } from "../../driver/scripted.ts";
+import { subscription } from "./account/scripted-plan.ts";
 
 /** Models in code mode have one JavaScript tool, and call the others from inside it. */
 function call(name: string, input: JsonObject | string, request: ModelRequest): ModelCalls {
@@ -30,18 +32,15 @@ function subagent(message: string, background: boolean, request: ModelRequest): 
   return { namespace, name: "spawn_agent", input, followUp: background ? undefined : wait };
 }
 
-export const scripted: ScriptedAgent = {
-  models: ["gpt-5.5", "gpt-6.3-astra"],
-  setUp: ({ url, apiKey }) => ({
-    files: {
-      ".codex/config.toml": `model = "${scripted.models[0]}"
+function config(url: string, credentials: string): string {
+  return `model = "${scripted.models[0]}"
 model_provider = "scripted"
 check_for_update_on_startup = false
 
 [model_providers.scripted]
 name = "Scripted model"
 base_url = "${url}/v1"
-env_key = "SCRIPTED_API_KEY"
+${credentials}
 wire_api = "responses"
 request_max_retries = 0
 stream_max_retries = 1
@@ -53,10 +52,16 @@ apps = false
 
 [analytics]
 enabled = false
-`,
-    },
+`;
+}
+
+export const scripted: ScriptedAgent = {
+  models: ["gpt-5.5", "gpt-6.3-astra"],
+  setUp: ({ url, apiKey }) => ({
+    files: { ".codex/config.toml": config(url, 'env_key = "SCRIPTED_API_KEY"') },
     env: { SCRIPTED_API_KEY: apiKey },
   }),
+  subscription: subscription(config),
   // A change of model makes Codex summarise the history.
   sideReply: ({ headers }) =>
     /"request_kind":"compaction"/.test(String(headers["x-codex-turn-metadata"])) ? "A summary." : undefined,
@@ -69,9 +74,12 @@ enabled = false
   mcp: (server, name, input) => ({ namespace: `mcp__${server}`, name, input }),
   named(name, input, request) {
     const group = objects(request.body.tools).find(({ tools }) => objects(tools).some((tool) => tool.name === name));
-    return group === undefined ? call(name, input, request) : { namespace: str(group.name), name, input };
+    if (group !== undefined) return { namespace: str(group.name), name, input };
+    return call(request.raw.match(/mcp__\w+/g)?.find((one) => one.endsWith(`__${name}`)) ?? name, input, request);
   },
   subagent,
+  plan: (items, request) =>
+    call("update_plan", { plan: items.map(({ text, status }) => ({ step: text, status })) }, request),
   question: (question, labels) => {
     const options = labels.map((label) => ({ label, description: label }));
     return { name: "request_user_input", input: { questions: [{ id: "q", header: "Question", question, options }] } };

@@ -1,6 +1,6 @@
-import type { ServerState } from "../../core/events.ts";
+import type { ServerState } from "../../driver/contract.ts";
 import { lookUp } from "../../support/json.ts";
-import { deferred } from "../../support/waiting.ts";
+import { Pulse } from "../../support/waiting.ts";
 import { GATE_SERVER } from "./gate.ts";
 
 const STATES: Readonly<Record<string, ServerState["status"]>> = {
@@ -14,7 +14,7 @@ export class ServerStates {
   /** The servers that are part of reins, and no news to the caller. */
   readonly own = [GATE_SERVER];
   readonly #states = new Map<string, ServerState["status"]>();
-  #changed = deferred();
+  readonly #changed = new Pulse();
 
   get all(): ServerState[] {
     return [...this.#states].map(([name, status]) => ({ name, status }));
@@ -25,13 +25,12 @@ export class ServerStates {
     if (this.own.includes(name)) return false;
     const [before, status] = [this.#states.get(name), lookUp(STATES, state) ?? "pending"];
     this.#states.set(name, status);
-    this.#changed.resolve();
-    this.#changed = deferred();
+    this.#changed.fire();
     return status === "failed" && before !== status;
   }
 
   /** A turn waits only a second for servers, and then goes on without their tools (seen in 0.177.3). */
   async settled(names: readonly string[]): Promise<void> {
-    while (names.some((name) => (this.#states.get(name) ?? "pending") === "pending")) await this.#changed.promise;
+    while (names.some((name) => (this.#states.get(name) ?? "pending") === "pending")) await this.#changed.next;
   }
 }

@@ -1,12 +1,11 @@
 import { dirname } from "node:path";
 import * as z from "zod";
-import type { DriverOptions } from "../../driver/driver.ts";
-import type { PolicyView } from "../../driver/host.ts";
-import { type JsonObject, lookUp } from "../../support/json.ts";
+import type { CodexOptions } from "../../core/types.ts";
+import type { DriverOptions, PolicyView } from "../../driver/contract.ts";
+import { type JsonObject, lookUp, obj, strings } from "../../support/json.ts";
 import { oneOf, strictObject } from "../../support/schema.ts";
-import type { CodexOptions } from "./options.ts";
 
-const SANDBOXES: Readonly<Record<string, JsonObject>> = {
+export const SANDBOXES: Readonly<Record<string, JsonObject>> = {
   "read-only": { type: "readOnly", networkAccess: false },
   "workspace-write": { type: "workspaceWrite" },
   "danger-full-access": { type: "dangerFullAccess" },
@@ -24,6 +23,13 @@ export const nativeSchema: z.ZodType = strictObject({
 
 export function sandboxPolicy(name: string | undefined): JsonObject | undefined {
   return lookUp(SANDBOXES, name);
+}
+
+/** Makes a sandbox that lets `cwd` be written do the same for the added folders. */
+export function withFolders(sandbox: unknown, { addDirs }: DriverOptions): unknown {
+  const { type, writableRoots } = obj(sandbox);
+  if (type !== "workspaceWrite" || addDirs.length === 0) return sandbox;
+  return { ...obj(sandbox), writableRoots: [...strings(writableRoots), ...addDirs] };
 }
 
 /** The settings that take tools from the model: those that are denied, and those that the hook does not see. */
@@ -57,6 +63,7 @@ export function threadSettings(
     developerInstructions: options.appendSystemPrompt,
     config: {
       ...QUESTIONS,
+      ...(options.plans && { "tools.update_plan.enabled": true }),
       ...native.config,
       ...(!options.trustProject && { projects: distrust(cwd) }),
       ...restrictions(policy),

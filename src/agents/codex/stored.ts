@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { StoredPlace, StoredSettings } from "../../driver/stored.ts";
+import type { StoredPlace, StoredSettings } from "../../driver/contract.ts";
 
 const folder = ({ env, home }: StoredPlace): string => env.CODEX_HOME || join(home, ".codex");
 const unlessEmpty = (table: object): object | undefined => (Object.keys(table).length > 0 ? table : undefined);

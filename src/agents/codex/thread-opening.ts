@@ -1,11 +1,13 @@
-import type { DriverOptions } from "../../driver/driver.ts";
-import { sessionNotFound } from "../../driver/kit/failures.ts";
+import type { DriverOptions } from "../../driver/contract.ts";
+import { sessionInUse, sessionNotFound } from "../../driver/kit/failures.ts";
 import { type JsonObject, obj, objects, str } from "../../support/json.ts";
 import { RequestError, UNTIMED } from "../../wire/pending.ts";
 import type { RpcPeer } from "../../wire/rpc.ts";
 import { dynamicTools } from "./host-tools.ts";
 
 const NOT_FOUND = /no rollout found|invalid (thread|session) id|thread not (found|loaded)/i;
+/** Codex lets only one process write to a thread (seen in 0.177.3). */
+const IN_USE = /already has an active writer/;
 
 /** Codex's record of the thread to resume or fork, if one was asked for. */
 export async function storedThread(rpc: RpcPeer, { history, cwd }: DriverOptions): Promise<JsonObject | undefined> {
@@ -34,9 +36,14 @@ export function openThread(
       UNTIMED,
     );
   const again = { ...params, threadId: stored.id, excludeTurns: true };
-  if (!history?.fork) return rpc.request("thread/resume", again, UNTIMED);
+  if (!history?.fork) {
+    return rpc.request("thread/resume", again, UNTIMED).catch((error: unknown) => {
+      const isOpen = error instanceof RequestError && IN_USE.test(error.message);
+      throw isOpen ? sessionInUse(`${str(stored.id)}`, "in another process of Codex") : error;
+    });
+  }
   // A fork would otherwise fall back to the default model.
-  return rpc.request("thread/fork", { ...again, model: model ?? str(stored.model) }, UNTIMED);
+  return rpc.request("thread/fork", { ...again, model: model ?? str(stored.model), lastTurnId: history.cut }, UNTIMED);
 }
 
 async function latestThread(rpc: RpcPeer, cwd: string): Promise<string | undefined> {

@@ -1,8 +1,8 @@
-import type { ModelUsage } from "../../core/result.ts";
-import type { Deferred } from "../../support/waiting.ts";
+import type { ModelUsage } from "../../core/types.ts";
+import { Latch } from "../../support/waiting.ts";
 
 /** What is known of one thread: the session's own, or a subagent's. */
-export interface Thread {
+export class Thread {
   readonly id: string;
   /** The call that started it. Absent on the session's own thread. */
   parentCallId: string | undefined;
@@ -10,21 +10,25 @@ export interface Thread {
   /** The turn that it is running. */
   turnId: string | undefined;
   /** It was started as a subagent, and its first turn has not begun. */
-  expected: boolean;
-  hasRun: boolean;
+  expected = false;
+  hasRun = false;
   /** Its running total of tokens, over its whole life. */
   total: ModelUsage | undefined;
   /** What was reported as its model calls ended, and is not in the total yet. */
-  ahead: ModelUsage;
+  ahead: ModelUsage = {};
   /** Set from a tool call until the end of the reply that holds it, on a thread that shows its raw replies. */
-  reply: Deferred<void> | undefined;
-  retries: number;
+  readonly reply = new Latch();
+  retries = 0;
   /** Messages that have streamed and are not complete. */
-  readonly streaming: Set<string>;
+  readonly streaming = new Set<string>();
   /** Calls that passed the hook and have shown no item yet. */
-  readonly silentCalls: Set<string>;
+  readonly silentCalls = new Set<string>();
   /** The commands of its latest turn. */
-  readonly commands: Set<string>;
+  readonly commands = new Set<string>();
+
+  constructor(id: string) {
+    this.id = id;
+  }
 }
 
 /** The threads of one process. Subagents report on the same pipe as the session's own thread. */
@@ -36,25 +40,9 @@ export class Threads {
   readonly #threads = new Map<string, Thread>();
 
   get(id: string = this.mainId): Thread {
-    let thread = this.#threads.get(id);
-    if (thread === undefined) {
-      thread = {
-        id,
-        parentCallId: id === this.mainId ? undefined : this.lastSpawn,
-        model: undefined,
-        turnId: undefined,
-        expected: false,
-        hasRun: false,
-        total: undefined,
-        ahead: {},
-        reply: undefined,
-        retries: 0,
-        streaming: new Set(),
-        silentCalls: new Set(),
-        commands: new Set(),
-      };
-      this.#threads.set(id, thread);
-    }
+    const thread =
+      this.#threads.get(id) ?? Object.assign(new Thread(id), id !== this.mainId && { parentCallId: this.lastSpawn });
+    this.#threads.set(id, thread);
     return thread;
   }
 

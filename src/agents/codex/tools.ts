@@ -1,7 +1,7 @@
+import type { DriverEvent, FileChange } from "../../driver/contract.ts";
 import { unifiedDiff, withHeader } from "../../driver/kit/diff.ts";
-import type { DriverEvent, FileChange } from "../../driver/host.ts";
-import { type JsonObject, obj, objects, str, textOf } from "../../support/json.ts";
-import { HARMLESS, type NativeCall, type ToolTable } from "../../driver/tool-table.ts";
+import type { NativeCall, ToolTable } from "../../driver/tool-table.ts";
+import { type JsonObject, num, obj, objects, str, textOf } from "../../support/json.ts";
 
 /** By the names that the hook sees, which join a namespace to its tool with nothing between. */
 export const TOOLS: ToolTable = {
@@ -13,6 +13,8 @@ export const TOOLS: ToolTable = {
   spawn_agent: { tool: "subagent", harmless: true },
   collaborationspawn_agent: { tool: "subagent", harmless: true },
   request_user_input: { tool: "question", harmless: true },
+  read_mcp_resource: {},
+  image_genimagegen: {},
   ...Object.fromEntries(
     [
       ..."wait_agent send_input resume_agent close_agent".split(" ").map((name) => `multi_agent_v1${name}`),
@@ -22,8 +24,8 @@ export const TOOLS: ToolTable = {
       ..."update_plan tool_search list_agent_models clocksleep list_mcp_resources list_mcp_resource_templates".split(
         " ",
       ),
-      ..."request_user_input_async send_message_to_user_async".split(" "),
-    ].map((name) => [name, HARMLESS]),
+      ..."clockcurr_time request_user_input_async send_message_to_user_async".split(" "),
+    ].map((name) => [name, { harmless: true }]),
   ),
 };
 
@@ -42,7 +44,7 @@ export function callOf(item: JsonObject): NativeCall | undefined {
 export function resultOf(item: JsonObject): DriverEvent | undefined {
   const result = (output: string, changes?: FileChange[]): DriverEvent => {
     const isError = item.status === "failed" || item.status === "declined" || item.success === false;
-    return { type: "tool_result", callId: str(item.id) ?? "", output, isError, changes };
+    return { type: "tool_result", callId: str(item.id) ?? "", output, isError, exitCode: num(item.exitCode), changes };
   };
   switch (item.type) {
     case "commandExecution":
@@ -74,7 +76,7 @@ export function resultOf(item: JsonObject): DriverEvent | undefined {
 }
 
 /** `diff` is the file's whole text when it is added or deleted. */
-function fileChanges(change: JsonObject): FileChange[] {
+export function fileChanges(change: JsonObject): FileChange[] {
   const [path = "", diff = ""] = [str(change.path), str(change.diff)];
   const { type, move_path: movedTo } = obj(change.kind);
   if (type === "add") return [{ path, change: "created", diff: unifiedDiff(path, "", diff) }];

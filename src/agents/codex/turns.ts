@@ -1,17 +1,16 @@
-import type { Ending, Finish } from "../../driver/driver.ts";
-import type { ReinsError } from "../../core/errors.ts";
+import type { ReinsError } from "../../core/types.ts";
+import type { Ending, Finish } from "../../driver/contract.ts";
+import { OpenTurn } from "../../driver/kit/turn.ts";
 import { type JsonObject, obj, objects, str } from "../../support/json.ts";
-import { type Deferred, deferred } from "../../support/waiting.ts";
+import { deferred } from "../../support/waiting.ts";
 import { RequestError, UNTIMED } from "../../wire/pending.ts";
 import type { RpcPeer } from "../../wire/rpc.ts";
 import type { Thread, Threads } from "./threads.ts";
 
-interface OpenTurn {
-  done: Deferred<Finish>;
+class Turn extends OpenTurn {
   /** How the session's own thread ended it. */
   ending?: Ending;
-  stopping: boolean;
-  started: Deferred<void>;
+  readonly started = deferred();
 }
 
 /** Starts and stops turns. One is over when the session's thread and every subagent's have finished. */
@@ -19,7 +18,7 @@ export class Turns {
   readonly #rpc: RpcPeer;
   readonly #threads: Threads;
   readonly #explain: (error: JsonObject) => ReinsError;
-  #turn: OpenTurn | undefined;
+  #turn: Turn | undefined;
 
   constructor(rpc: RpcPeer, threads: Threads, explain: (error: JsonObject) => ReinsError) {
     this.#rpc = rpc;
@@ -32,11 +31,11 @@ export class Turns {
   }
 
   async run(params: JsonObject): Promise<Finish> {
-    const turn: OpenTurn = { done: deferred(), stopping: false, started: deferred() };
+    const turn = new Turn();
     this.#turn = turn;
     try {
       await this.#rpc.request("turn/start", { ...params, threadId: this.#threads.mainId }, UNTIMED);
-      return await turn.done.promise;
+      return await turn.ended;
     } finally {
       turn.started.resolve();
       this.#turn = undefined;
@@ -72,9 +71,7 @@ export class Turns {
       turn.ending = status === "completed" || status === "interrupted" ? status : this.#explain(obj(error));
       if (typeof turn.ending !== "string") this.#stopAll(turn);
     }
-    if (turn.ending === undefined || this.#threads.busy) return;
-    if (typeof turn.ending === "string") turn.done.resolve(turn.ending);
-    else turn.done.reject(turn.ending);
+    if (turn.ending !== undefined && !this.#threads.busy) turn.end(turn.ending);
   }
 
   /** An interrupt leaves commands running, so this turn's are ended after it. Those of earlier turns stay. */
@@ -82,13 +79,13 @@ export class Turns {
     const turn = this.#turn;
     if (turn === undefined) return;
     this.#stopAll(turn);
-    await turn.done.promise.catch(() => {});
+    await turn.ended.catch(() => {});
     await Promise.all(
       this.#threads.all.filter(({ commands }) => commands.size > 0).map((thread) => this.#endCommands(thread)),
     );
   }
 
-  #stopAll(turn: OpenTurn): void {
+  #stopAll(turn: Turn): void {
     turn.stopping = true;
     for (const thread of this.#threads.all) this.#stop(thread);
   }

@@ -1,7 +1,7 @@
-import type { DriverEvent } from "../../driver/host.ts";
-import { type JsonObject, num, obj } from "../../support/json.ts";
-import type { ModelUsage } from "../../core/result.ts";
+import type { ModelUsage } from "../../core/types.ts";
+import type { DriverEvent } from "../../driver/contract.ts";
 import { addUsage, isSpent, usageSince } from "../../driver/kit/usage.ts";
+import { type JsonObject, num, obj } from "../../support/json.ts";
 import type { Thread } from "./threads.ts";
 
 function toUsage(figures: JsonObject): ModelUsage {

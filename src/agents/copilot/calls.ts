@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
+import type { NativeCall } from "../../driver/contract.ts";
 import type { JsonObject } from "../../support/json.ts";
-import type { NativeCall } from "../../driver/tool-table.ts";
-import { deferred, settlesWithin } from "../../support/waiting.ts";
+import { Pulse, settlesWithin } from "../../support/waiting.ts";
 
 /** How long the hook waits for the event that announces its call. */
 const ANNOUNCEMENT_MS = 10_000;
@@ -20,13 +20,12 @@ export interface KnownCall {
 /** The calls that have started and not ended. The hook names no call id (seen in 1.0.102), so it is looked up here. */
 export class Calls {
   readonly #open = new Map<string, KnownCall>();
-  #changed = deferred();
+  readonly #changed = new Pulse();
 
   start(call: NativeCall, agentId: string | undefined): void {
     if (this.#open.has(call.callId)) return;
     this.#open.set(call.callId, { call, agentId, claimed: false, answered: false, ended: new AbortController() });
-    this.#changed.resolve();
-    this.#changed = deferred();
+    this.#changed.fire();
   }
 
   end(callId: string): void {
@@ -53,7 +52,7 @@ export class Calls {
       const waiting = this.named(nativeTool).filter((known) => !known.claimed && known.agentId === agentId);
       const known = waiting.find(({ call }) => isDeepStrictEqual(call.nativeInput, input)) ?? waiting[0];
       if (known !== undefined) return Object.assign(known, { claimed: true });
-    } while (await settlesWithin(this.#changed.promise, ANNOUNCEMENT_MS));
+    } while (await settlesWithin(this.#changed.next, ANNOUNCEMENT_MS));
     return undefined;
   }
 }

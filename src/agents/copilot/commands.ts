@@ -1,13 +1,13 @@
-import { ReinsError } from "../../core/errors.ts";
-import type { Host } from "../../driver/host.ts";
+import type { Emit } from "../../driver/contract.ts";
 import { type JsonObject, objects, str, strings } from "../../support/json.ts";
+import { unsupported } from "../../support/problems.ts";
 import type { SessionRequest } from "./turns.ts";
 
 /** Runs the `/command` that a prompt begins with, if any. Returns the message that is left for the model. */
 export async function expandPrompt(
   prompt: string,
   request: SessionRequest,
-  emit: Host["emit"],
+  emit: Emit,
 ): Promise<JsonObject | undefined> {
   const [, name, input = ""] = /^\/(\S+)\s*(.*)$/s.exec(prompt) ?? [];
   if (name === undefined) return { prompt };
@@ -17,7 +17,7 @@ export async function expandPrompt(
   const outcome = await request("session.commands.invoke", { name, input });
   if (outcome.kind === "agent-prompt") return { prompt: outcome.prompt, displayPrompt: outcome.displayPrompt };
   if (outcome.kind !== "text" && outcome.kind !== "completed") {
-    throw new ReinsError("unsupported", `/${name} needs Copilot CLI's terminal interface. Run it there.`);
+    throw unsupported(`/${name} needs Copilot CLI's terminal interface. Run it there.`);
   }
   const text = str(outcome.text ?? outcome.message);
   if (text) emit({ type: "text", text, messageId: `command-${name}` });

@@ -1,21 +1,24 @@
+import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { Connection, DriverOptions } from "../../driver/driver.ts";
-import { messageOf, ReinsError } from "../../core/errors.ts";
-import type { ServerState } from "../../core/events.ts";
-import type { Host } from "../../driver/host.ts";
+import type { Connection, DriverOptions, Host, ServerState } from "../../driver/contract.ts";
+import { assertMode, shellRefused } from "../../driver/kit/failures.ts";
+import { messageOf } from "../../support/errors.ts";
 import { type JsonObject, label, lookUp, obj, objects, str } from "../../support/json.ts";
+import { startFailed, unsupported } from "../../support/problems.ts";
 import { UNTIMED } from "../../wire/pending.ts";
 import { RpcPeer } from "../../wire/rpc.ts";
+import { providerCredential, providerFrom } from "./account/provider.ts";
+import { RetryLog } from "./account/retry-log.ts";
 import { Brake } from "./brake.ts";
 import { Calls } from "./calls.ts";
 import { expandPrompt } from "./commands.ts";
 import { Decoder } from "./decoder.ts";
+import { rethrow } from "./failures.ts";
 import { attachmentsFor, visionFor } from "./images.ts";
-import { excludedTools, openSession, sessionSettings } from "./opening.ts";
-import { providerCredential, providerFrom } from "./account/provider.ts";
+import { excludedTools, openSession, ownPlaces, sessionSettings, usersDenyRules } from "./opening.ts";
 import { answerEvent, answerRequest } from "./requests.ts";
+import { Todos } from "./todos.ts";
 import { type SessionRequest, Turns } from "./turns.ts";
-import { usersDenyRules } from "./user-rules.ts";
 
 const PROTOCOL_VERSION = 3;
 const NATIVE_MODES = ["interactive", "plan", "autopilot"];
@@ -31,10 +34,12 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
   const { env } = options;
   const info: Connection["info"] = { sessionId: "" };
   const calls = new Calls();
-  const decoder = new Decoder(info, calls, host.emit);
+  const log = new RetryLog(host.events.emit);
+  const decoder = new Decoder(info, calls, host.events.emit);
   const request: SessionRequest = (method, params) => rpc.request(method, { sessionId: info.sessionId, ...params });
-  const turns = new Turns(request);
-  const context = { options, host, calls, turns, brake: options.capped ? new Brake(host) : undefined };
+  const turns = new Turns(request, log);
+  const todos = new Todos(request, host);
+  const context = { options, host, calls, turns, log, brake: options.capped ? new Brake(host) : undefined };
   const rpc: RpcPeer = new RpcPeer(host.signal, {
     onRequest: (method, params) => answerRequest(method, params, context),
     onNotification: (method, params) => (method === "session.event" ? onEvent(params) : undefined),
@@ -43,16 +48,18 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
   function onEvent({ sessionId, event }: JsonObject): void {
     const [type = "", data, agentId] = [str(obj(event).type), obj(obj(event).data), str(obj(event).agentId)];
     decoder.decode(type, data, agentId);
+    log.watch(type);
+    if (type === "session.todos_changed") todos.read();
     context.brake?.watch(type, data, agentId);
     if (agentId === undefined) turns.watch(type, data);
     const answer = answerEvent(type, data, context);
-    answer?.result
-      .then((result) => rpc.request(answer.method, { sessionId, requestId: data.requestId, result }))
-      .catch((error: unknown) => host.lose(`Copilot CLI took no answer to its ${type}: ${messageOf(error)}`));
+    answer?.fields
+      .then((fields) => rpc.request(answer.method, { sessionId, requestId: data.requestId, ...fields }))
+      .catch((error: unknown) => host.process.lose(`Copilot CLI took no answer to its ${type}: ${messageOf(error)}`));
   }
 
   rpc.connect(
-    await host.launch({
+    await host.process.launch({
       args: ["--headless", "--stdio", "--no-auto-update"],
       framing: "content-length",
       env: {
@@ -68,14 +75,11 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
   // An unknown field is ignored in silence, so another protocol might drop the hook without a word.
   if (hello.protocolVersion !== PROTOCOL_VERSION) {
     const versions = `version ${label(hello.protocolVersion)} of its protocol, and reins knows ${PROTOCOL_VERSION}`;
-    throw new ReinsError(
-      "start_failed",
-      `Copilot CLI speaks ${versions}. Update reins, or install a version that it tests.`,
-    );
+    throw startFailed(`Copilot CLI speaks ${versions}. Update reins, or install a version that it tests.`);
   }
 
-  const { provider, credential, usualModel } = host.observe("environment", () => ({
-    provider: providerFrom(env, host.hide),
+  const { provider, credential, usualModel } = host.process.observe("environment", () => ({
+    provider: providerFrom(env, host.events.hide),
     credential: providerCredential(env),
     usualModel: env.COPILOT_MODEL,
   }));
@@ -88,16 +92,24 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
   const model = options.model ?? (usualModel || preferred("model"));
   const reasoningEffort = options.effort ?? preferred("effortLevel");
   const modelCapabilities = provider && visionFor(options);
-  const chosen = { provider, model, reasoningEffort, modelCapabilities };
-  const opened = await openSession(rpc, options, { ...sessionSettings(options, host), ...chosen });
+  // By default it saves a long output in the temporary folder, among everyone's files.
+  const outputDir = dirname(await host.process.privateFile("output/.keep", ""));
+  const chosen = { provider, model, reasoningEffort, modelCapabilities, largeOutput: { outputDir } };
+  const opened = await openSession(rpc, options, { ...sessionSettings(options, host), ...chosen }).catch(rethrow);
   const sessionId = str(opened.sessionId);
-  if (sessionId === undefined) throw new ReinsError("start_failed", "Copilot CLI opened a session without an id.");
+  if (sessionId === undefined) throw startFailed("Copilot CLI opened a session without an id.");
   Object.assign(info, {
     sessionId,
     agentVersion: str(hello.version),
     model: str(obj(opened.modelState).modelId) ?? model,
   });
+  const folder = str(opened.workspacePath);
+  if (folder !== undefined) log.belongsTo(sessionId, folder);
+  for (const place of ownPlaces(outputDir, folder, options.home)) host.events.emit({ type: "own_place", ...place });
 
+  // Copilot puts these between bash and the command, so its own bash runs the wrapper as a script (seen in 1.0.102).
+  const shell = host.sandbox && { processFlags: [host.sandbox.shell, "--norc", "--noprofile"] };
+  if (shell && (await request("session.options.update", { shell })).success !== true) throw shellRefused("Copilot CLI");
   const denied = usersDenyRules(obj(settings));
   if (denied.length > 0) await request("session.permissions.configure", { rules: { approved: [], denied } });
   const [{ servers }, login, required] = await Promise.all([
@@ -106,9 +118,9 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
     request("session.permissions.setRequired", { required: true }),
   ]);
   if (required.success !== true) {
-    throw new ReinsError("start_failed", "Copilot CLI did not agree to send its permission requests to reins.");
+    throw startFailed("Copilot CLI did not agree to send its permission requests to reins.");
   }
-  host.emit({
+  host.events.emit({
     type: "session_started",
     ...info,
     mcpServers: objects(servers).map(({ name, status }) => ({
@@ -123,11 +135,13 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
     info,
     prompt({ text, expand, images }) {
       calls.clear();
-      return turns.run(async () => {
-        const attachments = await attachmentsFor(images, info.model, request);
-        const message = expand ? await expandPrompt(text, request, host.emit) : { prompt: text };
-        return message && { ...message, attachments };
-      });
+      return turns
+        .run(async () => {
+          const attachments = await attachmentsFor(images, info.model, request);
+          const message = expand ? await expandPrompt(text, request, host.events.emit) : { prompt: text };
+          return message && { ...message, attachments };
+        })
+        .finally(() => todos.reported);
     },
     steer: (text) => turns.steer(text),
     interrupt: () => turns.interrupt(),
@@ -136,19 +150,16 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
     },
     async control(method, params) {
       if (PASSES_GATE_BY.test(method)) {
-        throw new ReinsError("unsupported", `"${method}" would pass the gate by. Use a prompt, or setMode.`);
+        throw unsupported(`"${method}" would pass the gate by. Use a prompt, or setMode.`);
       }
       return rpc.call(method, method.startsWith("session.") ? { sessionId, ...params } : params);
     },
     async setModel(modelId) {
-      await request("session.model.switchTo", { modelId, reasoningEffort, modelCapabilities });
+      await request("session.model.switchTo", { modelId, reasoningEffort, modelCapabilities }).catch(rethrow);
       info.model = modelId;
     },
     async setMode(mode = "interactive") {
-      if (!NATIVE_MODES.includes(mode)) {
-        const known = NATIVE_MODES.join(", ");
-        throw new ReinsError("invalid_options", `Copilot CLI has no mode "${mode}". Use one of: ${known}.`);
-      }
+      assertMode("Copilot CLI", mode, NATIVE_MODES);
       const next = excludedTools(options, host.policy);
       if (!isDeepStrictEqual(next, excluded)) await request("session.options.update", { excludedTools: next });
       excluded = next;

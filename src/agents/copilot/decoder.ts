@@ -1,8 +1,7 @@
-import type { Connection } from "../../driver/driver.ts";
+import type { ContextUsage } from "../../core/types.ts";
+import type { Connection, Emit } from "../../driver/contract.ts";
 import { failureCode, type ProviderFailure } from "../../driver/kit/failures.ts";
-import type { Host } from "../../driver/host.ts";
 import { isObject, type JsonObject, num, obj, str } from "../../support/json.ts";
-import type { ContextUsage } from "../../core/result.ts";
 import type { Calls } from "./calls.ts";
 import { failureOf } from "./failures.ts";
 import { callOf, resultOf } from "./tools.ts";
@@ -25,9 +24,9 @@ export class Decoder {
   readonly #speakers = new Map<string | undefined, Speaker>();
   readonly #info: Connection["info"];
   readonly #calls: Calls;
-  readonly #emit: Host["emit"];
+  readonly #emit: Emit;
 
-  constructor(info: Connection["info"], calls: Calls, emit: Host["emit"]) {
+  constructor(info: Connection["info"], calls: Calls, emit: Emit) {
     this.#info = info;
     this.#calls = calls;
     this.#emit = emit;
@@ -54,6 +53,10 @@ export class Decoder {
         this.#calls.start(call, agentId);
         return this.#emit({ type: "tool_call", ...call });
       }
+      // The second kind repeats the output so far. As an empty piece, its frame is kept out of `raw`.
+      case "tool.shell_output":
+      case "tool.execution_partial_result":
+        return this.#emit({ type: "tool_output", callId: str(data.toolCallId) ?? "", text: str(data.text) ?? "" });
       case "tool.execution_complete":
         return this.#result(data);
       case "subagent.started":

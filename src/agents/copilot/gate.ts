@@ -1,4 +1,4 @@
-import type { Host } from "../../driver/host.ts";
+import type { Host } from "../../driver/contract.ts";
 import { type JsonObject, obj, str } from "../../support/json.ts";
 import type { Calls } from "./calls.ts";
 import { inputOf, specOf } from "./tools.ts";
@@ -14,11 +14,11 @@ export async function answerHook(input: JsonObject, host: Host, calls: Calls): P
   const [nativeTool, nativeInput] = [str(input.toolName) ?? "unknown", inputOf(input.toolArgs)];
   const known = await calls.claim(str(input.agentId), nativeTool, nativeInput);
   if (known === undefined) {
-    host.emit({ type: "warning", message: `Copilot CLI asked about a call of ${nativeTool} that it never announced.` });
+    host.events.warn(`Copilot CLI asked about a call of ${nativeTool} that it never announced.`);
     return deny(UNKNOWN_CALL);
   }
   known.call = { ...known.call, nativeInput, spec: specOf(nativeTool, nativeInput), cwd: str(input.cwd) };
-  const verdict = await host.gate(known.call);
+  const verdict = await host.calls.gate(known.call);
   known.answered = true;
   if (verdict.decision === "deny") return deny(verdict.reason);
   return { modifiedArgs: typeof input.toolArgs === "string" ? verdict.nativeInput?.input : verdict.nativeInput };
@@ -38,9 +38,9 @@ export async function answerPermission(data: JsonObject, host: Host, calls: Call
     return { kind: "reject", feedback: UNKNOWN_CALL };
   }
   const hasChangedInput = known?.answered ?? false;
-  const verdict = await host.approve(call, { fixedInput: true });
+  const verdict = await host.calls.approve(call, { fixedInput: true });
   if (verdict.decision === "deny") return { kind: "reject", feedback: verdict.reason };
-  if (known === undefined) host.emit({ type: "tool_result", callId: call.callId, output: "", isError: false });
+  if (known === undefined) host.events.emit({ type: "tool_result", callId: call.callId, output: "", isError: false });
   if (verdict.nativeInput === undefined || hasChangedInput) return { kind: "approve-once" };
   return { kind: "reject", feedback: "This call was approved only with changed input, which came too late." };
 }

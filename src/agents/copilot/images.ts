@@ -1,6 +1,6 @@
-import type { Image } from "../../core/content.ts";
-import type { DriverOptions } from "../../driver/driver.ts";
+import type { DriverOptions } from "../../driver/contract.ts";
 import { imagesUnseen } from "../../driver/kit/failures.ts";
+import type { Image } from "../../support/image.ts";
 import { type JsonObject, obj, objects } from "../../support/json.ts";
 import type { SessionRequest } from "./turns.ts";
 

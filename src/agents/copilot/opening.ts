@@ -1,8 +1,8 @@
-import type { DriverOptions } from "../../driver/driver.ts";
+import { join } from "node:path";
+import type { DriverOptions, Host, OwnPlace, PolicyView } from "../../driver/contract.ts";
 import { sessionNotFound } from "../../driver/kit/failures.ts";
-import type { Host, PolicyView } from "../../driver/host.ts";
-import { type JsonObject, objects, str } from "../../support/json.ts";
 import { deniedTools } from "../../driver/tool-table.ts";
+import { type JsonObject, obj, objects, str, strings } from "../../support/json.ts";
 import { RequestError, UNTIMED } from "../../wire/pending.ts";
 import type { RpcPeer } from "../../wire/rpc.ts";
 import { toolDeclarations } from "./own-tools.ts";
@@ -13,21 +13,23 @@ import { TOOLS } from "./tools.ts";
 export function excludedTools({ trustProject }: DriverOptions, policy: PolicyView): string[] {
   return [
     ...deniedTools(TOOLS, policy),
-    // A search may run at the provider, where no hook sees it.
-    ...(policy.allowsAll("web_search") ? [] : ["web_search"]),
+    // A search may run at the provider, where no hook sees it. The search of GitHub would only be denied.
+    ...(policy.allowsAll("web_search") ? [] : ["web_search", "semantic_code_search"]),
     // It starts the servers that the checkout names, trusted or not.
     ...(trustProject ? [] : ["lsp"]),
   ];
 }
 
 /** All of a session's settings. A resumed session has forgotten them, so they are sent each time. */
-export function sessionSettings(options: DriverOptions, { policy, hide }: Host): JsonObject {
+export function sessionSettings(options: DriverOptions, { policy, events }: Host): JsonObject {
   const { systemPrompt, appendSystemPrompt, thinking, trustProject } = options;
   const content = [systemPrompt, appendSystemPrompt].filter((text) => text !== undefined).join("\n\n");
   const mode = systemPrompt === undefined ? "append" : "replace";
   return {
     clientName: "reins",
     workingDirectory: options.cwd,
+    // Copilot loads skills and agents from such a folder. Without the setting it asks, and the gate answers.
+    additionalDirectories: trustProject && options.addDirs.length > 0 ? options.addDirs : undefined,
     streaming: true,
     includeSubAgentStreamingEvents: true,
     hooks: true,
@@ -36,7 +38,7 @@ export function sessionSettings(options: DriverOptions, { policy, hide }: Host):
     requestElicitation: true,
     requestExitPlanMode: true,
     tools: toolDeclarations(options.tools),
-    mcpServers: serverSettings(options, hide),
+    mcpServers: serverSettings(options, events.hide),
     envValueMode: "direct",
     excludedTools: excludedTools(options, policy),
     toolFilterPrecedence: "excluded",
@@ -55,11 +57,26 @@ export async function openSession(rpc: RpcPeer, options: DriverOptions, settings
   // The id becomes part of a path.
   if (id === undefined || !/^\w[\w.-]*$/.test(id)) throw sessionNotFound(history.id, cwd);
   try {
-    const sessionId = history.fork ? (await rpc.request("sessions.fork", { sessionId: id })).sessionId : id;
+    const copy = history.fork && (await rpc.request("sessions.fork", { sessionId: id, toEventId: history.cut }));
+    const sessionId = copy ? copy.sessionId : id;
     return await rpc.request("session.resume", { ...settings, sessionId }, UNTIMED);
   } catch (error) {
     throw error instanceof RequestError && /not found/i.test(error.message) ? sessionNotFound(id, cwd) : error;
   }
+}
+
+/** Where Copilot sends its model: saved outputs, the session's own folder, and the files of the user's skills. */
+export function ownPlaces(outputs: string, folder: string | undefined, home: string): OwnPlace[] {
+  const saved: OwnPlace = { path: outputs, use: "read" };
+  if (folder === undefined) return [saved];
+  return [
+    saved,
+    { path: folder, use: "read" },
+    { path: join(folder, "files"), use: "scratch" },
+    { path: join(folder, "plan.md"), use: "scratch" },
+    { path: join(folder, "..", "..", "skills"), use: "read" },
+    { path: join(home, ".agents", "skills"), use: "read" },
+  ];
 }
 
 async function latestIn(rpc: RpcPeer, cwd: string): Promise<string | undefined> {
@@ -67,4 +84,14 @@ async function latestIn(rpc: RpcPeer, cwd: string): Promise<string | undefined> 
   const modified = (session: JsonObject): number => Date.parse(str(session.modifiedTime) ?? "");
   const local = objects(sessions).filter(({ isRemote }) => isRemote !== true);
   return str(local.sort((a, b) => modified(b) - modified(a))[0]?.sessionId);
+}
+
+/** The deny rules in the user's settings. The server applies them only when told (seen in 1.0.102). */
+export function usersDenyRules(settings: JsonObject): JsonObject[] {
+  const urls = strings(obj(settings.deniedUrls).value).map((argument) => ({ kind: "url", argument }));
+  const rules = strings(obj(obj(settings.permissions).value).deny).map((rule) => {
+    const [, kind = rule, argument = null] = /^([^(]+)\((.*)\)$/s.exec(rule) ?? [];
+    return { kind, argument };
+  });
+  return [...urls, ...rules];
 }

@@ -1,6 +1,5 @@
-import type { Host } from "../../driver/host.ts";
-import { type JsonObject, str } from "../../support/json.ts";
-import type { ToolOffer, ToolReply } from "../../core/tools.ts";
+import type { Host, ToolOffer, ToolReply } from "../../driver/contract.ts";
+import { type JsonObject, str, textOf } from "../../support/json.ts";
 import type { Calls } from "./calls.ts";
 
 /** The in-process tools as a session declares them. Copilot still raises its own prompt for each call. */
@@ -24,11 +23,12 @@ export function answerToolCall(
 ): Promise<JsonObject> | undefined {
   const tool = tools.find(({ directName }) => directName === data.toolName);
   if (tool === undefined) return undefined;
-  return host.callTool(tool.name, data.arguments, calls.get(str(data.toolCallId))?.ended.signal).then(resultFor);
+  const callId = str(data.toolCallId);
+  return host.calls.callTool(tool.name, data.arguments, calls.get(callId)?.ended.signal, callId).then(resultFor);
 }
 
 function resultFor({ content, isError }: ToolReply): JsonObject {
-  const text = content.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
+  const text = textOf(content);
   return {
     resultType: isError ? "failure" : "success",
     textResultForLlm: text,

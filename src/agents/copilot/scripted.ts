@@ -1,4 +1,5 @@
-import type { ScriptedAgent } from "../../driver/scripted.ts";
+import type { ScriptedAgent } from "../../driver/contract.ts";
+import { subscription } from "./account/scripted-plan.ts";
 
 /** Both models have `create` and `edit`. GPT-5 models would have `apply_patch` in their place. */
 export const scripted: ScriptedAgent = {
@@ -14,6 +15,7 @@ export const scripted: ScriptedAgent = {
       COPILOT_PROVIDER_API_KEY: apiKey,
     },
   }),
+  subscription,
   // No setting shortens its retries, which for a 429 otherwise take 50 s (seen in 1.0.102).
   errorHeaders: { "retry-after": "0" },
   shell: (command) => ({ name: "bash", input: { command, description: "Run a command", initial_wait: 120 } }),
@@ -31,5 +33,12 @@ export const scripted: ScriptedAgent = {
       mode: background ? "background" : "sync",
     },
   }),
+  plan(items) {
+    const rows = items.map(
+      ({ text, status }, index) =>
+        `INSERT INTO todos (id, title, status) VALUES ('step-${index}', '${text.replaceAll("'", "''")}', '${status === "completed" ? "done" : status}');`,
+    );
+    return { name: "sql", input: { description: "Write the plan", query: ["DELETE FROM todos;", ...rows].join("\n") } };
+  },
   question: (question, choices) => ({ name: "ask_user", input: { question, choices } }),
 };

@@ -1,5 +1,4 @@
-import type { DriverOptions } from "../../driver/driver.ts";
-import type { Host } from "../../driver/host.ts";
+import type { DriverOptions, Host } from "../../driver/contract.ts";
 import type { JsonObject } from "../../support/json.ts";
 
 // Copilot expands variables in a server's settings, has no escape for `$`, and takes an `env` value that is
@@ -8,7 +7,7 @@ const unexpanded = (text: string): string => `\${REINS_NEVER_SET:-${text}}`;
 const literal = (text: string): string => text.replaceAll("$", () => unexpanded("$"));
 
 /** The session's MCP servers as Copilot takes them. */
-export function serverSettings({ mcpServers, cwd }: DriverOptions, hide: Host["hide"]): JsonObject {
+export function serverSettings({ mcpServers, cwd }: DriverOptions, hide: Host["events"]["hide"]): JsonObject {
   const values = (table: Readonly<Record<string, string>>, prefix = ""): JsonObject => {
     // The host would not know a secret in this spelling.
     for (const value of Object.values(table)) if (value.includes("$")) hide(literal(value));

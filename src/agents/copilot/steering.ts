@@ -9,7 +9,7 @@ type Send = (message: JsonObject) => Promise<JsonObject>;
  */
 export class Steering {
   readonly #send: Send;
-  readonly #onError: (error: unknown) => void;
+  readonly #onError: (error: Error) => void;
   readonly #waiting: string[] = [];
   readonly #running = new Set<unknown>();
   /** How many of the running calls have had their last hook, which names no call. */
@@ -18,7 +18,7 @@ export class Steering {
   readonly #sent: Promise<unknown>[] = [];
   readonly #heard = new Set<unknown>();
 
-  constructor(send: Send, onError: (error: unknown) => void) {
+  constructor(send: Send, onError: (error: Error) => void) {
     this.#send = send;
     this.#onError = onError;
   }

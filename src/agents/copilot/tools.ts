@@ -1,9 +1,10 @@
+import type { DriverEvent, FileChange } from "../../driver/contract.ts";
 import { withHeader } from "../../driver/kit/diff.ts";
-import type { DriverEvent, FileChange } from "../../driver/host.ts";
+import type { NativeCall, ToolSpec, ToolTable } from "../../driver/tool-table.ts";
+import { alike, harmless } from "../../driver/tool-table.ts";
 import { type JsonObject, num, obj, objects, str } from "../../support/json.ts";
-import { HARMLESS, type NativeCall, type ToolSpec, type ToolTable } from "../../driver/tool-table.ts";
 
-const SEARCH: ToolSpec = { tool: "read", path: "paths", searches: "contents" };
+const SEARCH: ToolSpec = { tool: "read", path: "paths", searches: "contents", skipsGit: true, skipsIgnoredBut: "glob" };
 const VIEW: ToolSpec = { tool: "read", path: "path" };
 const EDIT: ToolSpec = { tool: "edit", path: "path", oldText: "old_str", newText: "new_str" };
 
@@ -12,8 +13,7 @@ export const TOOLS: ToolTable = {
   bash: { tool: "bash", command: "command" },
   // What these run is not a bash line, so no pattern can vouch for it.
   write_bash: { tool: "bash" },
-  powershell: { tool: "bash" },
-  write_powershell: { tool: "bash" },
+  ...alike({ tool: "bash", unconfined: true }, "powershell write_powershell"),
   create: { tool: "edit", path: "path", content: "file_text" },
   edit: EDIT,
   str_replace_editor: { ...EDIT, content: "file_text" },
@@ -24,17 +24,13 @@ export const TOOLS: ToolTable = {
   glob: { tool: "read", path: "paths", glob: "pattern", searches: "names" },
   web_fetch: { tool: "web_fetch", url: "url" },
   web_search: { tool: "web_search", query: "query" },
+  // It searches any repository on GitHub that the account can read, and never the checkout.
+  semantic_code_search: { tool: "web_search", query: "query" },
   task: { tool: "subagent", harmless: true },
   ask_user: { tool: "question", harmless: true },
-  exit_plan_mode: {},
-  skill: {},
-  lsp: {},
-  ...Object.fromEntries(
-    [
-      ..."read_bash stop_bash list_bash read_powershell stop_powershell list_powershell".split(" "),
-      ..."read_agent list_agents write_agent sql report_intent update_todo task_complete".split(" "),
-    ].map((name) => [name, HARMLESS]),
-  ),
+  ...alike({}, "exit_plan_mode skill lsp"),
+  ...harmless("read_bash stop_bash list_bash read_powershell stop_powershell list_powershell"),
+  ...harmless("read_agent list_agents write_agent sql report_intent update_todo task_complete"),
 };
 
 // `sql` keeps the session's to-do list. These words would take it to other files.
@@ -47,7 +43,7 @@ export function inputOf(args: unknown): JsonObject {
 
 /** The kind of a call whose arguments make it differ from its tool's. */
 export function specOf(nativeTool: string, input: JsonObject): ToolSpec | undefined {
-  if (nativeTool === "sql" && LEAVES_DATABASE.test(str(input.query) ?? "")) return {};
+  if (nativeTool === "sql" && LEAVES_DATABASE.test(str(input.query) ?? "")) return { unconfined: true };
   return nativeTool === "str_replace_editor" && input.command === "view" ? VIEW : undefined;
 }
 
@@ -63,12 +59,14 @@ export function callOf(data: JsonObject, parentCallId: string | undefined): Nati
 
 export function resultOf(data: JsonObject): DriverEvent {
   const result = obj(data.result);
+  const exitCode = num(obj(data.shellExecution).exitCode);
   return {
     type: "tool_result",
     callId: str(data.toolCallId) ?? "",
     output: str(obj(data.error).message) ?? str(result.content) ?? "",
     // A command that fails is still a success to Copilot.
-    isError: data.success !== true || (num(obj(data.shellExecution).exitCode) ?? 0) !== 0,
+    isError: data.success !== true || (exitCode ?? 0) !== 0,
+    exitCode,
     changes: changesIn(objects(data.fileEdits), str(result.detailedContent) ?? ""),
   };
 }

@@ -1,8 +1,11 @@
-import type { Finish } from "../../driver/driver.ts";
-import { ReinsError } from "../../core/errors.ts";
-import { providerError, replyRefused, replyTruncated } from "../../driver/kit/failures.ts";
-import type { JsonObject } from "../../support/json.ts";
-import { type Deferred, deferred, settlesWithin } from "../../support/waiting.ts";
+import type { ReinsError } from "../../core/errors.ts";
+import type { Finish } from "../../driver/contract.ts";
+import { type ProviderFailure, providerError, replyRefused, replyTruncated } from "../../driver/kit/failures.ts";
+import { OpenTurn } from "../../driver/kit/turn.ts";
+import { dateAt, type JsonObject, num } from "../../support/json.ts";
+import { turnFailed } from "../../support/problems.ts";
+import { deferred, settlesWithin } from "../../support/waiting.ts";
+import type { RetryLog } from "./account/retry-log.ts";
 import { failureOf } from "./failures.ts";
 import { Steering } from "./steering.ts";
 
@@ -12,41 +15,43 @@ const RESTART_MS = 2000;
 /** Makes a request about the session. */
 export type SessionRequest = (method: string, params?: JsonObject) => Promise<JsonObject>;
 
-interface OpenTurn {
-  done: Deferred<Finish>;
-  /** Copilot has taken the prompt up. Before that, an abort has nothing to act on. */
-  begun: boolean;
-  /** Resolves when it first does so, or the turn ends. */
-  underWay: Deferred<void>;
-  steering: Steering;
-  answered: boolean;
-  stopping: boolean;
+class Turn extends OpenTurn {
+  /** Resolves when Copilot first takes the prompt up, or the turn ends. */
+  readonly underWay = deferred();
+  readonly steering: Steering;
+  answered = false;
+  error?: ProviderFailure;
   failure?: ReinsError | undefined;
   /** Why the provider ended the latest reply. Copilot passes one that was cut or filtered off as an answer. */
   finishReason?: unknown;
+
+  constructor(request: SessionRequest) {
+    super();
+    this.steering = new Steering((message) => request("session.send", message), this.end);
+  }
 }
 
 /** Starts and stops turns. `session.idle` ends one, and waits for background subagents and commands. */
 export class Turns {
   readonly #request: SessionRequest;
-  #turn: OpenTurn | undefined;
+  readonly #log: RetryLog;
+  #turn: Turn | undefined;
 
-  constructor(request: SessionRequest) {
+  constructor(request: SessionRequest, log: RetryLog) {
+    this.#log = log;
     this.#request = request;
   }
 
   /** `prepare` gives what to send, or nothing when there is no work for the model. */
   async run(prepare: () => Promise<JsonObject | undefined>): Promise<Finish> {
-    const done: OpenTurn["done"] = deferred();
-    const steering = new Steering((message) => this.#request("session.send", message), done.reject);
-    const turn: OpenTurn = { done, steering, underWay: deferred(), begun: false, answered: false, stopping: false };
+    const turn = new Turn(this.#request);
     this.#turn = turn;
     try {
       const message = await prepare();
       if (turn.stopping) return "interrupted";
       if (message === undefined) return "completed";
       await this.#request("session.send", message);
-      return await turn.done.promise;
+      return await turn.ended;
     } finally {
       this.#turn = undefined;
       turn.underWay.resolve();
@@ -74,17 +79,25 @@ export class Turns {
     if (type === "assistant.turn_start" && !turn.begun) {
       turn.begun = true;
       turn.underWay.resolve();
-      if (turn.stopping) this.#abort().catch(turn.done.reject);
+      if (turn.stopping) this.#abort().catch(turn.end);
     } else if (type === "assistant.message") {
       Object.assign(turn, { answered: true, failure: undefined });
     } else if (type === "assistant.usage") {
       turn.finishReason = data.contentFilterTriggered === true ? "content_filter" : data.finishReason;
     } else if (type === "session.error") {
-      turn.failure = providerError(failureOf(data));
+      const error = failureOf(data);
+      const waitMs = error.code === "billing" ? undefined : this.#log.waitAfter(error.status);
+      turn.error = { ...error, retryAt: waitMs ? dateAt((Date.now() + waitMs) / 1000) : undefined };
+      turn.failure = providerError(turn.error);
+    } else if (type === "auto_mode_switch.requested") {
+      // It follows the error of a plan's limit, whose own words round the wait.
+      const seconds = num(data.retryAfterSeconds);
+      if (turn.error && seconds)
+        turn.failure = providerError({ ...turn.error, retryAt: dateAt(Date.now() / 1000 + seconds) });
     } else if (type === "session.idle") {
       turn.stopping ||= data.aborted === true;
       if (data.aborted === true || !turn.steering.isPending) this.#end(turn);
-      else this.#endUnlessSteered(turn).catch(turn.done.reject);
+      else this.#endUnlessSteered(turn).catch(turn.end);
     }
   }
 
@@ -97,25 +110,24 @@ export class Turns {
   }
 
   /** Steering that arrives just too late begins a run of its own, which then belongs to this turn. */
-  async #endUnlessSteered(turn: OpenTurn): Promise<void> {
+  async #endUnlessSteered(turn: Turn): Promise<void> {
     turn.begun = false;
     if (await turn.steering.cameTooLate()) {
       // No run begins if an abort, or a hook of the user's, has dropped the text.
       do {
-        if ((await settlesWithin(turn.done.promise, RESTART_MS)) || turn.begun) return;
+        if ((await settlesWithin(turn.ended, RESTART_MS)) || turn.begun) return;
       } while ((await this.#request("session.metadata.isProcessing")).processing === true);
     }
     if (turn.begun) return;
     return turn.steering.isPending ? this.#endUnlessSteered(turn) : this.#end(turn);
   }
 
-  #end(turn: OpenTurn): void {
+  #end(turn: Turn): void {
     if (this.#turn === turn) this.#turn = undefined;
     if (turn.finishReason === "length") turn.failure ??= replyTruncated();
     if (turn.finishReason === "content_filter") turn.failure ??= replyRefused();
-    if (turn.stopping) turn.done.resolve("interrupted");
-    else if (turn.answered && turn.failure === undefined) turn.done.resolve("completed");
-    else turn.done.reject(turn.failure ?? new ReinsError("turn_failed", "Copilot CLI stopped without an answer."));
+    if (!turn.answered) turn.failure ??= turnFailed("Copilot CLI stopped without an answer.");
+    turn.end(turn.stopping ? "interrupted" : (turn.failure ?? "completed"));
   }
 
   async #abort(): Promise<void> {

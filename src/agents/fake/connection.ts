@@ -1,22 +1,18 @@
 import { randomUUID } from "node:crypto";
-import type { Connection, DriverOptions } from "../../driver/driver.ts";
-import { ReinsError } from "../../core/errors.ts";
-import { sessionNotFound } from "../../driver/kit/failures.ts";
-import type { Host } from "../../driver/host.ts";
+import type { FakeOptions } from "../../core/types.ts";
 import { version } from "../../core/version.ts";
-import { onAbort } from "../../support/waiting.ts";
+import type { Connection, DriverOptions, Host } from "../../driver/contract.ts";
+import { sessionNotFound } from "../../driver/kit/failures.ts";
 import { loadScript } from "../../script/load.ts";
 import { Playback } from "../../script/playback.ts";
+import { invalidOptions, say } from "../../support/problems.ts";
+import { onAbort } from "../../support/waiting.ts";
 import { Actor } from "./actor.ts";
-import type { FakeOptions } from "./options.ts";
 
 function playbackOf({ native, env }: DriverOptions<FakeOptions>): Playback {
   const script = native.script ?? (env.REINS_SCRIPT || undefined);
   if (script === undefined)
-    throw new ReinsError(
-      "invalid_options",
-      'The fake agent needs a script. Give "native.script", or set REINS_SCRIPT.',
-    );
+    throw invalidOptions(say`The fake agent needs a script. Give {native.script}, or set REINS_SCRIPT.`);
   return script instanceof Playback ? script : new Playback(loadScript(script));
 }
 
@@ -33,7 +29,7 @@ export async function connect(options: DriverOptions<FakeOptions>, host: Host): 
   const info = { sessionId: sessionIdOf(options, playback), agentVersion: version, model: options.model ?? "fake" };
   const actor = new Actor(options, host, info);
   const mcpServers = Object.keys(options.mcpServers).map((name) => ({ name, status: "disabled" as const }));
-  host.emit({ type: "session_started", ...info, mcpServers });
+  host.events.emit({ type: "session_started", ...info, mcpServers });
 
   let turn: { stop: AbortController; steered: boolean } | undefined;
   onAbort(host.signal, () => turn?.stop.abort());
@@ -41,13 +37,14 @@ export async function connect(options: DriverOptions<FakeOptions>, host: Host): 
     info,
     async prompt({ text }) {
       playback.prompts.push(text);
+      actor.heard.userTexts.push(text);
       const current = { stop: new AbortController(), steered: false };
       turn = current;
       try {
         do {
-          await actor.play(() => {
+          await actor.play((request) => {
             current.steered = false;
-            return playback.track.next();
+            return playback.track.next(request);
           }, current.stop.signal);
         } while (current.steered);
         return "completed";
@@ -61,6 +58,7 @@ export async function connect(options: DriverOptions<FakeOptions>, host: Host): 
     async steer(text) {
       if (turn === undefined) return false;
       playback.prompts.push(text);
+      actor.heard.userTexts.push(text);
       turn.steered = true;
       return true;
     },

@@ -1,12 +1,12 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import type { ScriptCalls } from "../../core/script.ts";
+import type { DriverOptions, FileChange, Host } from "../../driver/contract.ts";
 import { unifiedDiff } from "../../driver/kit/diff.ts";
-import type { DriverOptions } from "../../driver/driver.ts";
-import type { FileChange, Host } from "../../driver/host.ts";
-import { str, strings, textOf } from "../../support/json.ts";
+import { planItems } from "../../driver/kit/plans.ts";
 import { absolutePath, type NativeCall, type ToolTable } from "../../driver/tool-table.ts";
 import { runProgram } from "../../process/run.ts";
-import type { ScriptCalls } from "../../script/steps.ts";
+import { str, strings, textOf } from "../../support/json.ts";
 
 export const TOOLS: ToolTable = {
   bash: { tool: "bash", command: "command" },
@@ -17,6 +17,7 @@ export const TOOLS: ToolTable = {
   web_search: { tool: "web_search", query: "query" },
   subagent: { tool: "subagent", harmless: true },
   question: { tool: "question", harmless: true },
+  plan: { harmless: true },
 };
 
 export type FakeCall = Pick<NativeCall, "nativeTool" | "nativeInput">;
@@ -24,10 +25,11 @@ export type FakeCall = Pick<NativeCall, "nativeTool" | "nativeInput">;
 interface Outcome {
   output: string;
   isError?: boolean | undefined;
+  exitCode?: number | undefined;
   changes?: FileChange[];
 }
 
-export function callsIn({ read, write, edit, shell, subagent, question, tool }: ScriptCalls): FakeCall[] {
+export function callsIn({ read, write, edit, shell, subagent, question, plan, tool }: ScriptCalls): FakeCall[] {
   const inputs = {
     read: read && { path: read },
     write,
@@ -35,6 +37,7 @@ export function callsIn({ read, write, edit, shell, subagent, question, tool }: 
     bash: shell && { command: shell },
     subagent: subagent && { prompt: subagent.prompt },
     question,
+    plan: plan && { items: plan },
   };
   const named = tool ? [[tool.name, tool.input ?? {}] as const] : [];
   return [...Object.entries(inputs), ...named].flatMap(([nativeTool, input]) =>
@@ -44,7 +47,7 @@ export function callsIn({ read, write, edit, shell, subagent, question, tool }: 
 
 /** Really does what a call asks. What it throws is the call's error. */
 export async function runCall(
-  { nativeTool, nativeInput: input }: FakeCall,
+  { callId, parentCallId, nativeTool, nativeInput: input }: NativeCall,
   options: DriverOptions,
   host: Host,
   signal: AbortSignal,
@@ -70,17 +73,24 @@ export async function runCall(
         return before.replace(text("oldText"), () => text("newText"));
       });
     case "bash": {
-      const { output, exitCode } = await runProgram(["/bin/sh", "-c", text("command")], { ...options, signal });
-      return { output, isError: exitCode !== 0 };
+      const { output, exitCode } = await runProgram([host.sandbox?.shell ?? "/bin/sh", "-c", text("command")], {
+        ...options,
+        signal,
+        onOutput: (more) => host.events.emit({ type: "tool_output", callId, text: more }),
+      });
+      return { output, isError: exitCode !== 0, exitCode };
     }
+    case "plan":
+      host.events.emit({ type: "plan", items: planItems(input.items, "text"), parentCallId });
+      return { output: "" };
     case "question": {
       const choices = strings(input.options).map((label) => ({ label }));
-      const answers = await host.askUser([{ question: text("question"), options: choices, multiple: false }], signal);
+      const answers = await host.user.ask([{ question: text("question"), options: choices, multiple: false }], signal);
       return { output: answers?.[0]?.join(", ") ?? "The user did not answer." };
     }
   }
   const own = options.tools.find(({ name, server }) => [name, `mcp__${server}__${name}`].includes(nativeTool));
   if (own === undefined) throw new Error(`The fake agent cannot run ${nativeTool}. Give the step a "result".`);
-  const { content, isError } = await host.callTool(own.name, input, signal);
+  const { content, isError } = await host.calls.callTool(own.name, input, signal, callId);
   return { output: textOf(content), isError };
 }

@@ -1,14 +1,16 @@
-import type { Connection, DriverOptions } from "../../driver/driver.ts";
-import { ReinsError } from "../../core/errors.ts";
-import type { Host } from "../../driver/host.ts";
+import { dirname, join } from "node:path";
+import type { Connection, DriverOptions, Host, NativeCall } from "../../driver/contract.ts";
+import { searchPathOf } from "../../process/environment.ts";
 import { lookUp } from "../../support/json.ts";
-import type { NativeCall } from "../../driver/tool-table.ts";
+import { say, unsupported } from "../../support/problems.ts";
 import { connect as connectAcp } from "../acp/connection.ts";
 import { RecordedCalls } from "./calls.ts";
-import { chatFiles, storedSession } from "./chats.ts";
+import { chatFiles, ownPlaces, storedSession } from "./chats.ts";
 import { POLICY_FILE, provePolicy } from "./handshake.ts";
 import { failure, Notices } from "./notices.ts";
 import { allowsEverything, allowsServer, policyFile } from "./policy-file.ts";
+import { preloading } from "./preloading.ts";
+import { narrowSearch } from "./search.ts";
 import { ownServers, prepareServers } from "./servers.ts";
 import { TOOLS } from "./tools.ts";
 import { Transcript } from "./transcript.ts";
@@ -23,13 +25,20 @@ function runsUnasked({ nativeTool }: NativeCall, nativeMode: string | undefined)
   return nativeMode === "yolo" || harmless || tool === "read" || tool === "web_search";
 }
 
+/** Its tools refuse a path outside the workspace. It splits the value at commas, and trims it (seen in 0.72.0). */
+function includeFlag(folder: string): string {
+  if (/,|\s$/.test(folder))
+    throw unsupported(say`{addDirs}: Gemini CLI cannot take "${folder}", for its comma or final space. Rename it.`);
+  return `--include-directories=${folder}`;
+}
+
 export async function connect(options: DriverOptions, host: Host): Promise<Connection> {
-  const { policy } = host;
+  const { policy, sandbox } = host;
   const { cwd, history, model, systemPrompt } = options;
   const own = ownServers(options);
   // The user's rules go only into the policy file, which a replay does not need and a cassette must not hold.
   let settings: UserSettings | undefined;
-  const { folder, credentialSource, trustedServers } = host.observe("settings", () => {
+  const { folder, credentialSource, trustedServers } = host.process.observe("settings", () => {
     settings = readUserSettings(options);
     return {
       folder: settings.folder,
@@ -38,8 +47,10 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
       trustedServers: settings.trustedServers.filter((server) => !own.includes(server)),
     };
   });
-  const { env: serversEnv, ...servers } = await prepareServers(options, host);
-  const storedId = history && host.observe("stored session", () => storedSession(folder, cwd, history.id));
+  const { orders, ...servers } = await prepareServers(options, host);
+  const usagePath = await host.process.privateFile("usage.jsonl", "");
+  const variablesPath = options.trustProject ? undefined : join(folder, ".env");
+  const storedId = history && host.process.observe("stored session", () => storedSession(folder, cwd, history.id));
 
   // Only by not asking can the user's own allow rules decide.
   const asks = policy.mode !== "native" || !allowsEverything(policy);
@@ -47,14 +58,17 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
   const offServers = trustedServers.filter((server) => !unseenServers.includes(server));
   for (const server of offServers) {
     const message = `The tools of the MCP server "${server}" are off: Gemini CLI never asks about a server with "trust". Remove that setting, or allow "mcp__${server}__*".`;
-    host.emit({ type: "warning", message });
+    host.events.warn(message);
   }
   const rules = settings ? policyFile(policy, settings, asks, offServers) : "";
 
+  // The programs that it starts outside share its TMPDIR with commands, and Node keeps compiled code there.
+  sandbox?.reserve("node-compile-cache");
+
   let sessionId = "";
   let nativeMode: string | undefined;
-  const transcript = new Transcript(() => chatFiles(folder, cwd, sessionId), host);
-  const notices = new Notices(host.emit);
+  const transcript = new Transcript(() => [usagePath, ...chatFiles(folder, cwd, sessionId)], host);
+  const notices = new Notices(host.events.emit);
   const calls = new RecordedCalls(host, transcript, own, ({ nativeTool, tool = nativeTool }) => {
     const common = lookUp(TOOLS, nativeTool)?.tool;
     if (!asks || (nativeMode === "autoEdit" && (common === "edit" || common === "web_fetch"))) return true;
@@ -68,22 +82,30 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
     launch: {
       args: [
         "--acp",
-        `--admin-policy=${await host.privateFile(POLICY_FILE, rules)}`,
+        `--admin-policy=${await host.process.privateFile(POLICY_FILE, rules)}`,
+        ...options.addDirs.map(includeFlag),
         ...(model === undefined ? [] : [`--model=${model}`]),
       ],
       env: {
         // Otherwise it starts twice, to give itself a larger heap.
         GEMINI_CLI_NO_RELAUNCH: "true",
-        ...(systemPrompt !== undefined && { GEMINI_SYSTEM_MD: await host.privateFile("system.md", systemPrompt) }),
+        // For a build that takes no preloaded module.
+        NO_BROWSER: "true",
+        ...(systemPrompt !== undefined && {
+          GEMINI_SYSTEM_MD: await host.process.privateFile("system.md", systemPrompt),
+        }),
         ...(!options.trustProject && UNTRUSTED),
-        ...serversEnv,
+        // It takes bash from PATH, and has each command list its jobs in a temporary file (seen in 0.72.0).
+        ...(sandbox && { PATH: `${dirname(sandbox.shell)}:${searchPathOf(options.env)}`, TMPDIR: sandbox.shared }),
+        ...(await preloading(options, host, { servers: orders, variablesPath, usagePath })),
       },
     },
     credentialSource,
     baseMode: asks ? "default" : undefined,
     async prepare(rpc) {
       await provePolicy(rpc, host, cwd, rules);
-      return storedId;
+      if (storedId === undefined || !history?.fork) return storedId;
+      return (await import("./past/fork.ts")).copyChat(storedId, options, host);
     },
     checkMode(next) {
       const unseen = [
@@ -92,8 +114,7 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
         next === "autoEdit" && !(policy.allowsAll("edit") && policy.allowsAll("web_fetch")) && "edits and fetches",
       ].find(Boolean);
       if (unseen) {
-        throw new ReinsError(
-          "unsupported",
+        throw unsupported(
           `That mode cannot be enforced: this Gemini CLI would not ask about ${unseen}. Resume the session with the permissions that you want.`,
         );
       }
@@ -103,17 +124,26 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
       calls.release();
       return notices.take(update, blocks);
     },
-    describe: (state) => calls.describe(state),
+    describe(state) {
+      const call = calls.describe(state);
+      return settings?.respectsGitIgnore ? { ...call, spec: narrowSearch(call, options) } : call;
+    },
     objection: (state) => calls.objection(state),
     runsUnasked: asks ? runsUnasked : () => false,
     report: (result, state) => calls.report(result, state),
-    endTurn() {
-      calls.endTurn();
-      return notices.endTurn();
+    endTurn({ stopReason }, blocks) {
+      const hidden = notices.endTurn(stopReason);
+      calls.endTurn(stopReason === "end_turn" && hidden === undefined ? blocks : undefined);
+      return hidden;
     },
     failure,
   });
   sessionId = connection.info.sessionId;
   transcript.skip();
+  // No setting offers the tool to another model (seen in 0.72.0).
+  if (options.plans && !/^gemini-2\b/.test(connection.info.model ?? ""))
+    host.events.warn(say`{plans} has no effect: Gemini CLI gives its tool for a to-do list only to Gemini 2 models.`);
+  for (const place of host.process.observe("own places", () => ownPlaces(folder, cwd, sessionId)))
+    host.events.emit({ type: "own_place", ...place });
   return connection;
 }

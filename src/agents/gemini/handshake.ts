@@ -1,5 +1,5 @@
-import { ReinsError } from "../../core/errors.ts";
-import type { Host } from "../../driver/host.ts";
+import type { Host } from "../../driver/contract.ts";
+import { startFailed } from "../../support/problems.ts";
 import { RequestError, UNTIMED } from "../../wire/pending.ts";
 import type { RpcPeer } from "../../wire/rpc.ts";
 import { wordsOf } from "../acp/failures.ts";
@@ -13,7 +13,7 @@ export const POLICY_FILE = "reins-gate.toml";
  * `subagent` (seen in 0.72.0). So with such a rule added, a session must fail, and name the file and its tier.
  */
 export async function provePolicy(rpc: RpcPeer, host: Host, cwd: string, policy: string): Promise<void> {
-  await host.privateFile(POLICY_FILE, `${policy}\n${rule("deny", 0, { toolName: "*", subagent: "" })}`);
+  await host.process.privateFile(POLICY_FILE, `${policy}\n${rule("deny", 0, { toolName: "*", subagent: "" })}`);
   const refusal = await rpc.request("session/new", { cwd, mcpServers: [] }, UNTIMED).then(
     () => "",
     (error: unknown) => {
@@ -21,10 +21,9 @@ export async function provePolicy(rpc: RpcPeer, host: Host, cwd: string, policy:
       throw error;
     },
   );
-  await host.privateFile(POLICY_FILE, policy);
+  await host.process.privateFile(POLICY_FILE, policy);
   if (refusal.includes(`Admin: ${POLICY_FILE}`)) return;
-  throw new ReinsError(
-    "start_failed",
+  throw startFailed(
     `Gemini CLI did not load the policy that puts its tools behind the gate. Check that your own policy files are valid, that the machine has no system-wide ones, and that its sandbox is off. ${refusal}`.trim(),
   );
 }

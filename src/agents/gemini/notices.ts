@@ -1,7 +1,8 @@
-import { ReinsError } from "../../core/errors.ts";
+import type { ReinsError } from "../../core/errors.ts";
+import type { Emit } from "../../driver/contract.ts";
 import { failureCode, type ProviderFailure, providerError } from "../../driver/kit/failures.ts";
-import type { Host } from "../../driver/host.ts";
 import { type JsonObject, num, obj, parseObject, str } from "../../support/json.ts";
+import { turnFailed } from "../../support/problems.ts";
 import type { RequestError } from "../../wire/pending.ts";
 import type { Blocks } from "../acp/blocks.ts";
 import { promptFailure } from "../acp/failures.ts";
@@ -24,14 +25,20 @@ export function failure(error: RequestError): ReinsError {
   return providerError(unknownModel ? { ...found, status: 404 } : found);
 }
 
+export function explainExit(output: string): ReinsError | undefined {
+  // It says the same when it cannot reach Google to check the log-in (seen in 0.72.0).
+  const message = "Gemini CLI's Google log-in is gone, has expired, or could not be checked.";
+  return /Manual authorization is required/.test(output) ? providerError({ code: "auth", message }) : undefined;
+}
+
 /** Picks out the notices that Gemini CLI sends as if they were the model's words or thoughts (seen in 0.72.0). */
 export class Notices {
-  readonly #emit: Host["emit"];
+  readonly #emit: Emit;
   #unanswered: ProviderFailure | undefined;
   /** How far the text after the last tool call or retry has come. */
   #answer: "none" | "begun" | "whole" = "none";
 
-  constructor(emit: Host["emit"]) {
+  constructor(emit: Emit) {
     this.#emit = emit;
   }
 
@@ -63,11 +70,15 @@ export class Notices {
   }
 
   /** When a reply was blocked, or every retry of a broken one has failed, the turn still ends as if it had gone well. */
-  endTurn(): ReinsError | undefined {
+  endTurn(stopReason: unknown): ReinsError | undefined {
     const [unanswered, answer] = [this.#unanswered, this.#answer];
     [this.#unanswered, this.#answer] = [undefined, "none"];
+    // It gives this reason only for a request that it finds too long to send (seen in 0.72.0).
+    if (stopReason === "max_tokens")
+      return providerError({ code: "context_full", message: "The request would not fit the model's context." });
+    if (stopReason !== "end_turn") return undefined;
     if (unanswered !== undefined) return providerError(unanswered);
     const message = "Gemini CLI stopped without an answer. Its provider may have blocked the reply.";
-    return answer === "whole" ? undefined : new ReinsError("turn_failed", message);
+    return answer === "whole" ? undefined : turnFailed(message);
   }
 }

@@ -1,8 +1,8 @@
 import { parse, stringify, TomlError } from "smol-toml";
 import { ReinsError } from "../../core/errors.ts";
-import type { PolicyView } from "../../driver/host.ts";
-import { type JsonObject, objects } from "../../support/json.ts";
+import type { PolicyView } from "../../driver/contract.ts";
 import { deniedTools } from "../../driver/tool-table.ts";
+import { type JsonObject, objects } from "../../support/json.ts";
 import { TOOLS } from "./tools.ts";
 import type { UserSettings } from "./user-settings.ts";
 

@@ -1,14 +1,9 @@
 import { readFileSync } from "node:fs";
-import { pathToFileURL } from "node:url";
-import type { DriverOptions } from "../../driver/driver.ts";
-import { problemsError, ReinsError } from "../../core/errors.ts";
-import type { Host } from "../../driver/host.ts";
+import type { DriverOptions, Host } from "../../driver/contract.ts";
 import { parseObject, strings } from "../../support/json.ts";
-import { shippedFile } from "../../process/shipped-file.ts";
+import { refuse, say, unsupported } from "../../support/problems.ts";
 import type { Profile } from "../acp/profile.ts";
-import type { Orders, OrdersVariable } from "./preload.ts";
-
-const VARIABLE: OrdersVariable = "REINS_GEMINI_SERVERS";
+import type { ServerOrders } from "./preload/servers.ts";
 
 /** Gemini CLI drops these from a server's `env` in silence (seen in 0.72.0). */
 const DROPPED = new Set(
@@ -30,32 +25,29 @@ function refuseDroppedVariables({ mcpServers }: DriverOptions): void {
       .filter((key) => DROPPED.has(key.toUpperCase()))
       .map((key) => `mcpServers.${name}.env: Gemini CLI gives no server ${key}. Set it in a script that starts it.`),
   );
-  if (problems.length > 0) throw problemsError("unsupported", problems);
+  refuse(problems, "unsupported");
 }
 
-/** What makes Gemini CLI start the session's own servers, whatever the folder's trust. Without any, it is left alone. */
+/** What makes Gemini CLI start the session's own servers, whatever the folder's trust. */
 export async function prepareServers(
   options: DriverOptions,
   host: Host,
-): Promise<{ env: Record<string, string> } & Pick<Profile, "literal" | "startedServers">> {
+): Promise<{ orders?: ServerOrders } & Pick<Profile, "literal" | "startedServers">> {
   const names = ownServers(options);
-  if (names.length === 0) return { env: {} };
+  if (names.length === 0) return {};
   refuseDroppedVariables(options);
-  const orders: Orders = { names, reportPath: await host.privateFile("servers.json", "") };
-  const preload = pathToFileURL(shippedFile("preload", import.meta.url)).href;
+  const orders: ServerOrders = { names, reportPath: await host.process.privateFile("servers.json", "") };
   return {
-    env: {
-      NODE_OPTIONS: `${options.env.NODE_OPTIONS ?? ""} --import=${preload}`.trim(),
-      [VARIABLE]: JSON.stringify(orders),
-    },
+    orders,
     // It expands variables in `env` and headers, though not in arguments or addresses (seen in 0.72.0).
     literal: (value) => value.replaceAll("$", "\\$"),
     startedServers() {
-      const report = host.observe("started servers", () => parseObject(readFileSync(orders.reportPath, "utf8")));
+      const report = host.process.observe("started servers", () =>
+        parseObject(readFileSync(orders.reportPath, "utf8")),
+      );
       if (report !== undefined) return strings(report.started);
-      throw new ReinsError(
-        "unsupported",
-        'This Gemini CLI did not load the module that starts "tools" and "mcpServers". Use its npm package, in the version that reins was tested with, and let NODE_OPTIONS reach it.',
+      throw unsupported(
+        say`This Gemini CLI did not load the module that starts {tools} and {mcpServers}. Use its npm package, in the version that reins was tested with, and let NODE_OPTIONS reach it.`,
       );
     },
   };

@@ -1,6 +1,6 @@
-import type { DriverEvent, Host } from "../../driver/host.ts";
-import { type JsonObject, num, obj, objects, parseObject, str } from "../../support/json.ts";
+import type { DriverEvent, Host } from "../../driver/contract.ts";
 import { Follower } from "../../files/follow.ts";
+import { type JsonObject, num, obj, objects, parseObject, str } from "../../support/json.ts";
 
 /**
  * Follows the session's chat files, which hold what Gemini CLI's frames leave out (seen in 0.72.0):
@@ -23,16 +23,16 @@ export class Transcript {
 
   /** Passes over the history of a stored session. */
   skip(): void {
-    this.#host.observe("history", () => {
+    this.#host.process.observe("history", () => {
       for (const { id } of this.#read().calls) this.#past.add(id);
     });
   }
 
   /** Reads what was added, and reports its usage. */
   refresh(): void {
-    const { calls, spent } = this.#host.observe("chat", () => this.#read());
+    const { calls, spent } = this.#host.process.observe("chat", () => this.#read());
     for (const call of calls) this.calls.set(str(call.id) ?? "", call);
-    for (const event of spent) this.#host.emit(event);
+    for (const event of spent) this.#host.events.emit(event);
   }
 
   endTurn(): void {

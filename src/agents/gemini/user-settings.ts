@@ -1,9 +1,10 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import { parse } from "jsonc-parser";
-import type { DriverOptions } from "../../driver/driver.ts";
-import { type JsonObject, obj, str, strings } from "../../support/json.ts";
+import { dirname, join } from "node:path";
+import type { DriverOptions } from "../../driver/contract.ts";
 import { absolutePath } from "../../driver/tool-table.ts";
+import { type JsonObject, obj, str, strings } from "../../support/json.ts";
+import { parse } from "../../vendored/jsonc-parser.ts";
+import { geminiFolder } from "./chats.ts";
 
 const SYSTEM_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
   darwin: "/Library/Application Support/GeminiCli",
@@ -22,6 +23,7 @@ export interface UserSettings {
   excludedTools: string[];
   /** The commands that `tools.core` and `tools.allowed` narrow the shell to. None means no limit. */
   shellPrefixes: string[];
+  respectsGitIgnore: boolean;
 }
 
 function read(path: string): JsonObject {
@@ -36,7 +38,7 @@ function policyFilesAt(path: string): string[] {
 
 export function readUserSettings({ env, cwd, home: usualHome, trustProject }: DriverOptions): UserSettings {
   const home = env.GEMINI_CLI_HOME || usualHome;
-  const folder = resolve(cwd, home, ".gemini");
+  const folder = geminiFolder({ env, cwd, home });
   const system =
     env.GEMINI_CLI_SYSTEM_SETTINGS_PATH || join(SYSTEM_FOLDERS[process.platform] ?? "/etc/gemini-cli", "settings.json");
   const defaults = env.GEMINI_CLI_SYSTEM_DEFAULTS_PATH || join(dirname(system), "system-defaults.json");
@@ -55,6 +57,7 @@ export function readUserSettings({ env, cwd, home: usualHome, trustProject }: Dr
     policyFiles: [...listed("adminPolicyPaths"), ...userPolicies]
       .flatMap((path) => policyFilesAt(absolutePath(path, { cwd, home })))
       .map((path) => ({ path, text: readFileSync(path, "utf8") })),
+    respectsGitIgnore: all.every(({ context }) => obj(obj(context).fileFiltering).respectGitIgnore !== false),
     excludedTools: tools("exclude"),
     shellPrefixes: [...tools("core"), ...tools("allowed")].flatMap(
       (entry) => /^(?:run_shell_command|ShellTool)\((.+)\)$/.exec(entry)?.[1] ?? [],

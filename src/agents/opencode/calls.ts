@@ -1,13 +1,15 @@
-import type { Host } from "../../driver/host.ts";
-import { isObject, type JsonObject, obj, str } from "../../support/json.ts";
-import type { NativeCall } from "../../driver/tool-table.ts";
-import { type Deferred, deferred } from "../../support/waiting.ts";
+import type { Host, NativeCall } from "../../driver/contract.ts";
+import { Arrivals } from "../../driver/kit/turn.ts";
+import { isObject, type JsonObject, num, obj, str } from "../../support/json.ts";
 import { changesOf } from "./file-changes.ts";
 import { commonMcpName } from "./tools.ts";
 
 /** What OpenCode calls instead of a tool that is not on the model's list. */
 export const INVALID_TOOL = "invalid";
 const REFUSED_BY_OWN_RULE = /^The user has specified a rule which prevents/;
+/** It begins the view of a long output, which holds only the end (seen in 1.19.5). */
+const CUT_MARK = /^\.\.\.\n\n/;
+const SAVED_OUTPUT = /[/\\]opencode[/\\]tool-output[/\\]tool_\w+$/;
 
 /** A call as the gate let it through. */
 export interface PassedCall {
@@ -18,27 +20,28 @@ export interface PassedCall {
 /** One turn's tool calls, which arrive twice: as parts in the event stream, and from the plugin. */
 export class Calls {
   mcpServers: readonly string[] = [];
+  /** Between turns, a call is the caller's own raw request, which passes no gate. */
+  inTurn = false;
+  /** The ids under which the plugin has brought calls to the gate. */
+  readonly asked = new Set<unknown>();
   readonly passed = new Map<unknown, PassedCall>();
+  /** The id of each call that the event stream has reached. */
+  readonly announced = new Arrivals<string>();
   readonly #host: Host;
   /** For each subagent's session, the call that started it. */
   readonly #parents = new Map<unknown, string>();
-  readonly #announced = new Map<string, Deferred<string>>();
 
   constructor(host: Host) {
     this.#host = host;
   }
 
   reset(): void {
-    for (const map of [this.passed, this.#parents, this.#announced]) map.clear();
+    this.inTurn = false;
+    for (const map of [this.asked, this.passed, this.#parents, this.announced]) map.clear();
   }
 
   parentOf(sessionId: unknown): string | undefined {
     return this.#parents.get(sessionId);
-  }
-
-  /** Resolves with the id of a call when the event stream has reached it. */
-  announced(id: string): Promise<string> {
-    return this.#announcement(id).promise;
   }
 
   describe(callId: string, sessionId: unknown, nativeTool: string, input: unknown): NativeCall {
@@ -52,11 +55,13 @@ export class Calls {
     const [callId = "", state] = [str(part.callID), obj(part.state)];
     const metadata = obj(state.metadata);
     // For a command that runs as a subagent, the plugin is given the id of the part (seen in 1.19.5).
-    for (const id of [callId, str(part.id) ?? ""]) this.#announcement(id).resolve(callId);
+    for (const id of [callId, str(part.id) ?? ""]) this.announced.arrive(id, callId);
     if (part.tool === "task" && metadata.sessionId !== undefined) this.#parents.set(metadata.sessionId, callId);
+    const { emit } = this.#host.events;
+    if (state.status === "running" && part.tool === "bash" && typeof metadata.output === "string")
+      emit({ type: "tool_output", callId, text: metadata.output.replace(CUT_MARK, ""), isView: true });
     if (state.status !== "completed" && state.status !== "error") return;
 
-    const { emit } = this.#host;
     const invalid = part.tool === INVALID_TOOL;
     const name = str(invalid ? obj(state.input).tool : part.tool) ?? "unknown";
     const passed = this.passed.get(callId);
@@ -68,13 +73,12 @@ export class Calls {
     }
     const isError = state.status === "error" || invalid || (name === "bash" && metadata.exit !== 0);
     const changes = isError ? [] : changesOf(call, metadata, passed?.textBefore);
-    emit({ type: "tool_result", callId, output, isError, changes });
+    const saved = str(metadata.outputPath) ?? "";
+    if (SAVED_OUTPUT.test(saved)) emit({ type: "own_place", path: saved, use: "read" });
+    emit({ type: "tool_result", callId, output, isError, exitCode: num(metadata.exit), changes });
     this.passed.delete(callId);
-  }
-
-  #announcement(id: string): Deferred<string> {
-    const announcement = this.#announced.get(id) ?? deferred();
-    this.#announced.set(id, announcement);
-    return announcement;
+    const ranHere = state.status === "completed" && !invalid && obj(part.metadata).providerExecuted !== true;
+    if (!this.inTurn || !ranHere || this.asked.has(callId) || this.asked.has(part.id)) return;
+    this.#host.process.lose(`OpenCode ran ${name} without asking the gate, so it was stopped. Check your plugins.`);
   }
 }

@@ -1,9 +1,10 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { messageOf } from "../../core/errors.ts";
-import type { Host, HttpReply, HttpRequest } from "../../driver/host.ts";
+import type { Host } from "../../driver/contract.ts";
+import { messageOf } from "../../support/errors.ts";
 import { type JsonObject, obj, parseObject, str } from "../../support/json.ts";
 import { type Deferred, deferred, unlessAborted } from "../../support/waiting.ts";
-import type { ServerAddress } from "./launch.ts";
+import type { HttpReply, HttpRequest } from "../../wire/shapes.ts";
+import type { ServerAddress } from "./start/launch.ts";
 
 /** A connection breaks before the exit behind it is noticed, and the exit explains more. */
 const EXIT_NOTICE_MS = 500;
@@ -36,11 +37,8 @@ export class Client {
 
   /** Resolves with the reply's JSON. Rejects with the server's reason, or ends the session if no reply comes. */
   async call(method: string, path: string, body?: JsonObject): Promise<unknown> {
-    const {
-      status,
-      isJson,
-      text: reply,
-    } = await this.#send({ method, path, body }).catch((error) => this.#lose(error));
+    const sending = this.#send({ method, path, body }).catch((error) => this.#lose(error));
+    const { status, isJson, text: reply } = await sending;
     if (status >= 300) throw new Error(`${method} ${path} gave HTTP ${status}: ${reasonIn(reply)}`);
     if (reply === "") return null;
     // An unknown path gets the page of the web interface.
@@ -57,7 +55,7 @@ export class Client {
       const marker = type === "tui.prompt.append" ? this.#markers.get(obj(properties).text) : undefined;
       if (type === "server.connected") connected.resolve();
       if (marker !== undefined) marker.resolve();
-      else if (type !== "server.heartbeat") host.receive(data, onFrame);
+      else if (type !== "server.heartbeat") host.events.receive(data, onFrame);
     };
     const read = async (): Promise<never> => {
       await this.#send({ method: "GET", path: "/event", onEvent });
@@ -87,22 +85,23 @@ export class Client {
   #send(request: Omit<HttpRequest, "url" | "headers">): Promise<HttpReply> {
     const { url, authorization } = this.#address;
     const headers = { authorization, "x-opencode-directory": encodeURIComponent(this.directory) };
-    return this.#host.http({ ...request, url, headers });
+    return this.#host.process.http({ ...request, url, headers });
   }
 
   async #lose(error: unknown): Promise<never> {
     const { signal } = this.#host;
     if (this.#closing) throw error;
     await delay(EXIT_NOTICE_MS, undefined, { signal }).catch(() => {});
-    if (!signal.aborted) this.#host.lose(`The connection to OpenCode was lost: ${messageOf(error)}.`);
+    if (!signal.aborted) this.#host.process.lose(`The connection to OpenCode was lost: ${messageOf(error)}.`);
     throw signal.reason ?? error;
   }
 }
 
 function reasonIn(reply: string): string {
   const error = obj(parseObject(reply));
-  const { message, path } = obj(error.data);
+  const { message, path, ref } = obj(error.data);
   // The message for a settings file that does not parse quotes all of it, keys included.
   if (error.name === "ConfigJsonError") return `${str(path)} is not valid JSON. Correct it.`;
-  return str(message) ?? str(error.message) ?? reply.slice(0, 1000);
+  const reason = str(message) ?? str(error.message) ?? reply.slice(0, 1000);
+  return typeof ref === "string" ? `${reason} (${ref})` : reason;
 }

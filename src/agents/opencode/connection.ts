@@ -1,17 +1,18 @@
-import type { Connection, DriverOptions } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import type { ServerState } from "../../core/events.ts";
-import { imagesUnseen } from "../../driver/kit/failures.ts";
-import type { Host } from "../../driver/host.ts";
+import type { Connection, DriverOptions, Host, ServerState } from "../../driver/contract.ts";
+import { assertMode, imagesUnseen, shellRefused } from "../../driver/kit/failures.ts";
 import { type JsonObject, label, lookUp, obj, objects, str } from "../../support/json.ts";
+import { unsupported } from "../../support/problems.ts";
 import { Calls } from "./calls.ts";
 import { Client } from "./client.ts";
 import { Decoder } from "./decoder.ts";
+import { saysGateLost } from "./failures.ts";
 import { GateServer } from "./gate/gate.ts";
-import { launchServer } from "./launch.ts";
+import { lockBehind } from "./locked-database.ts";
 import { findModel, type Model, readModels } from "./models.ts";
 import { promptRequest } from "./prompts.ts";
 import { Requests } from "./requests.ts";
+import { launchServer } from "./start/launch.ts";
 import { openSession } from "./start/session-opening.ts";
 import { prepareStandIn } from "./start/stand-in.ts";
 import { Turns } from "./turns.ts";
@@ -25,15 +26,17 @@ const MCP_STATES: Readonly<Record<string, ServerState["status"]>> = {
 
 export async function connect(options: DriverOptions, host: Host): Promise<Connection> {
   const { cwd, effort, trustProject } = options;
-  const standIn = host.observe("stand-in", () => prepareStandIn(options));
+  const standIn = host.process.observe("stand-in", () => prepareStandIn(options));
   const calls = new Calls(host);
   const gate = new GateServer(options, host, calls, standIn);
-  const endpoint = await host.serve((request) => gate.handle(request));
+  const endpoint = await host.process.serve((request) => gate.handle(request));
   const directory = trustProject ? cwd : standIn;
   const client = new Client(await launchServer(options, host, endpoint, directory), directory, host);
 
   // A fork copies its history as events, so the stream is opened after it.
-  const session = await openSession(client, options, standIn, host);
+  const session = await openSession(client, options, standIn, host).catch(async (error: unknown) => {
+    throw (await lockBehind(error, options, host)) ?? error;
+  });
   const sessionId = label(session.id);
   const [health, providers, mcpServers] = await Promise.all([
     client.get("/global/health"),
@@ -41,7 +44,8 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
     listMcpServers(client, calls),
   ]);
   const configured = gate.guard(sessionId, client.directory);
-  const models = readModels(providers, host.hide);
+  if (host.sandbox && obj(await client.get("/config")).shell !== host.sandbox.shell) throw shellRefused("OpenCode");
+  const models = readModels(providers, host.events.hide);
   let model = options.model === undefined ? undefined : findModel(models, options.model);
   let agent: string | undefined;
 
@@ -60,15 +64,22 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
     checkedModel = current;
     if (current.variants.includes(effort)) return;
     const message = `The effort ${effort} is ignored: OpenCode's levels for ${current.id} are: ${current.variants.join(", ") || "none"}.`;
-    host.emit({ type: "warning", message });
+    host.events.warn(message);
   }
-  host.emit({ type: "session_started", ...info, mcpServers, credentialSource: currentModel()?.credentialSource });
+  host.events.emit({
+    type: "session_started",
+    ...info,
+    mcpServers,
+    credentialSource: currentModel()?.credentialSource,
+  });
 
-  const decoder = new Decoder(info, calls, host.emit);
+  const decoder = new Decoder(info, calls, host.events.emit);
   const requests = new Requests(host, client, calls);
   const turns = new Turns(client, sessionId);
   await client.listen((frame) => {
     const [type = "", event] = [str(frame.type), obj(frame.properties)];
+    if (saysGateLost(type, event))
+      return host.process.lose("OpenCode lost its connection to the gate, so it was stopped.");
     decoder.decode(type, event);
     if (type === "message.part.delta") return;
     requests.watch(type, event);
@@ -91,6 +102,7 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
     info,
     async prompt(prompt) {
       const context = { client, host, places: options };
+      calls.inTurn = true;
       try {
         return await turns.run(promptRequest(prompt, { model, agent, variant: effort }, context));
       } catch (error) {
@@ -138,16 +150,18 @@ async function listMcpServers(client: Client, calls: Calls): Promise<ServerState
 /** OpenCode's modes are its primary agents. */
 async function checkMode(client: Client, mode: string): Promise<void> {
   const agents = objects(await client.get("/agent")).filter((one) => one.mode !== "subagent" && !one.hidden);
-  const names = agents.map(({ name }) => name);
-  if (names.includes(mode)) return;
-  throw new ReinsError("invalid_options", `OpenCode has no mode "${mode}". Use one of: ${names.join(", ")}.`);
+  assertMode(
+    "OpenCode",
+    mode,
+    agents.map(({ name }) => name),
+  );
 }
 
 /** `params` is the query of a GET, and the body of anything else. */
 async function rawRequest(client: Client, method: string, params: JsonObject): Promise<unknown> {
   const [, verb, path] = /^(GET|POST|PUT|PATCH|DELETE) (\/[!-~]*)$/.exec(method) ?? [];
   if (verb === undefined || path === undefined) {
-    throw new ReinsError("unsupported", `OpenCode takes a method and a path, such as "GET /agent", not "${method}".`);
+    throw unsupported(`OpenCode takes a method and a path, such as "GET /agent", not "${method}".`);
   }
   if (verb !== "GET") return client.call(verb, path, params);
   const query = new URLSearchParams(

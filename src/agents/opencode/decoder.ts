@@ -1,8 +1,8 @@
-import type { Connection } from "../../driver/driver.ts";
-import type { Host } from "../../driver/host.ts";
-import { type JsonObject, label, obj, str } from "../../support/json.ts";
-import type { ModelUsage } from "../../core/result.ts";
+import type { ModelUsage } from "../../core/types.ts";
+import type { Connection, Emit } from "../../driver/contract.ts";
+import { planItems } from "../../driver/kit/plans.ts";
 import { isSpent } from "../../driver/kit/usage.ts";
+import { type JsonObject, label, obj, str } from "../../support/json.ts";
 import type { Calls } from "./calls.ts";
 import { retryEvent, turnError } from "./failures.ts";
 import type { Model } from "./models.ts";
@@ -41,10 +41,10 @@ export class Decoder {
   usedTokens: number | undefined;
   readonly #info: Connection["info"];
   readonly #calls: Calls;
-  readonly #emit: Host["emit"];
+  readonly #emit: Emit;
   readonly #messages = new Map<unknown, Message>();
 
-  constructor(info: Connection["info"], calls: Calls, emit: Host["emit"]) {
+  constructor(info: Connection["info"], calls: Calls, emit: Emit) {
     this.#info = info;
     this.#calls = calls;
     this.#emit = emit;
@@ -79,6 +79,8 @@ export class Decoder {
         return this.#message(obj(event.info));
       case "session.status":
         return obj(event.status).type === "retry" ? this.#retry(event, parentCallId) : undefined;
+      case "todo.updated":
+        return this.#emit({ type: "plan", items: planItems(event.todos, "content"), parentCallId });
       case "session.compacted":
         return this.#emit({ type: "compaction", parentCallId });
       case "session.error":

@@ -1,8 +1,8 @@
+import type { FileChange, Host } from "../../driver/contract.ts";
 import { unifiedDiff, withHeader } from "../../driver/kit/diff.ts";
-import type { FileChange, Host } from "../../driver/host.ts";
-import { type JsonObject, obj, objects, str } from "../../support/json.ts";
 import { absolutePath, type NativeCall, type Places } from "../../driver/tool-table.ts";
 import { textToCompare } from "../../files/read-text.ts";
+import { type JsonObject, obj, objects, str } from "../../support/json.ts";
 
 /**
  * The text of the file that a call is about to write or edit. OpenCode gives no diff for a write, and
@@ -12,7 +12,7 @@ export function textBefore({ nativeTool, nativeInput }: NativeCall, places: Plac
   if (nativeTool !== "write" && nativeTool !== "edit") return undefined;
   const path = absolutePath(str(nativeInput.filePath) ?? ".", places);
   // Synchronous, so that no interrupt can come between the gate's approval and its delivery.
-  return host.observe("text before", () => textToCompare(path));
+  return host.process.observe("text before", () => textToCompare(path));
 }
 
 /** What a call that succeeded has changed, from its input and the `metadata` of its result. */

@@ -1,5 +1,5 @@
-import type { ModelInfo } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
+import type { ModelInfo } from "../../core/types.ts";
 import { isObject, type JsonObject, num, obj, objects, str } from "../../support/json.ts";
 
 const SECRET_NAME = /(key|token|secret|password|authorization)$/i;

@@ -1,13 +1,12 @@
 import { existsSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import type { Prompt } from "../../driver/driver.ts";
-import { ReinsError } from "../../core/errors.ts";
-import type { Host } from "../../driver/host.ts";
-import { type JsonObject, objects, str } from "../../support/json.ts";
+import type { Host, Prompt } from "../../driver/contract.ts";
 import { absolutePath, type Places } from "../../driver/tool-table.ts";
+import { type JsonObject, objects, str } from "../../support/json.ts";
+import { unsupported } from "../../support/problems.ts";
 import type { Client } from "./client.ts";
-import type { Model } from "./models.ts";
 import { imagePart } from "./gate/session-tools.ts";
+import type { Model } from "./models.ts";
 
 const COMMAND = /^\/(\S+)\s*(.*)$/s;
 const MENTION = /(?<=^|\s)@(\S*[^\s.,;:!?)])/g;
@@ -31,9 +30,9 @@ export async function promptRequest(
   { model, ...settings }: PromptSettings,
   { client, host, places }: { client: Client; host: Host; places: Places },
 ): Promise<PromptRequest> {
-  const files = expand ? host.observe("mentioned files", () => mentionedFiles(text, places)) : [];
+  const files = expand ? host.process.observe("mentioned files", () => mentionedFiles(text, places)) : [];
   if (files.length > 0 && host.policy.restricts("read")) {
-    host.emit({
+    host.events.emit({
       type: "warning",
       message: "The prompt's @files were not attached, because the policy restricts read.",
     });
@@ -47,8 +46,7 @@ export async function promptRequest(
     return { route: "message", body: { ...settings, model: chosen, parts: [{ type: "text", text }, ...attached] } };
   }
   if (mayRunShell(str(command.template), words) && !host.policy.allowsAll("bash")) {
-    throw new ReinsError(
-      "unsupported",
+    throw unsupported(
       `The command /${name} can run shell lines that the gate does not see. Allow all of bash, or send its text as a prompt.`,
     );
   }

@@ -1,6 +1,6 @@
-import type { Host, Verdict } from "../../driver/host.ts";
+import type { Host, Verdict } from "../../driver/contract.ts";
+import { readQuestion } from "../../driver/kit/requests.ts";
 import { type JsonObject, label, obj, objects, str } from "../../support/json.ts";
-import { readQuestion } from "../../core/options/questions.ts";
 import type { Calls } from "./calls.ts";
 import type { Client } from "./client.ts";
 
@@ -22,6 +22,7 @@ export class Requests {
   watch(type: string, event: JsonObject): void {
     if (type === "permission.asked") void this.#permission(event, this.#signalFor(event.id));
     else if (type === "question.asked") void this.#question(event, this.#signalFor(event.id));
+    else if (type === "permission.v2.asked" || type === "question.v2.asked") void this.#decline(type, event);
     else if (/^(permission|question)\.(replied|rejected)$/.test(type)) {
       this.#waiting.get(event.requestID)?.abort();
       this.#waiting.delete(event.requestID);
@@ -52,20 +53,32 @@ export class Requests {
   async #decide(request: JsonObject, signal: AbortSignal): Promise<Verdict> {
     const context = { signal, fixedInput: true };
     const passed = this.#calls.passed.get(obj(request.tool).callID);
-    if (passed !== undefined) return this.#host.approve(passed.call, context);
+    if (passed !== undefined) return this.#host.calls.approve(passed.call, context);
     // A prompt that belongs to no call is shown as a call of its own.
     const { id, sessionID, permission, metadata } = request;
     const call = this.#calls.describe(label(id), sessionID, str(permission) ?? "unknown", obj(metadata));
-    const verdict = await this.#host.approve(call, context);
-    this.#host.emit({ type: "tool_result", callId: call.callId, output: "", isError: verdict.decision === "deny" });
+    const verdict = await this.#host.calls.approve(call, context);
+    this.#host.events.emit({
+      type: "tool_result",
+      callId: call.callId,
+      output: "",
+      isError: verdict.decision === "deny",
+    });
     return verdict;
   }
 
   async #question(request: JsonObject, signal: AbortSignal): Promise<void> {
     const questions = objects(request.questions).map((one) => readQuestion(one, one.multiple));
     // Empty answers read as "Unanswered" to the model.
-    const answers = (await this.#host.askUser(questions, signal)) ?? questions.map(() => []);
+    const answers = (await this.#host.user.ask(questions, signal)) ?? questions.map(() => []);
     await this.#reply(`/question/${label(request.id)}/reply`, { answers });
+  }
+
+  /** These come from its newer API, which the driver does not use. Only a raw request leads to one (seen in 1.19.5). */
+  async #decline(type: string, { id, sessionID }: JsonObject): Promise<void> {
+    const session = `/api/session/${label(sessionID)}`;
+    if (type === "question.v2.asked") await this.#reply(`${session}/question/${label(id)}/reject`, {});
+    else await this.#reply(`${session}/permission/${label(id)}/reply`, { reply: "reject" });
   }
 
   /** A reply is refused when an interrupt has removed its request, and then nothing waits for it. */

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { ScriptedAgent } from "../../driver/scripted.ts";
+import type { ScriptedAgent } from "../../driver/contract.ts";
 import { mcpToolName } from "./tools.ts";
 
 const MODEL = {
@@ -49,6 +49,10 @@ export const scripted: ScriptedAgent = {
   subagent: (prompt, background) => ({
     name: "task",
     input: { description: "Side job", prompt, subagent_type: "general", ...(background && { background }) },
+  }),
+  plan: (items) => ({
+    name: "todowrite",
+    input: { todos: items.map(({ text, status }) => ({ content: text, status, priority: "medium" })) },
   }),
   question: (question, labels) => {
     const options = labels.map((label) => ({ label, description: label }));

@@ -1,6 +1,6 @@
-import type { PolicyView } from "../../driver/host.ts";
+import type { PolicyView } from "../../driver/contract.ts";
+import { alike, deniedTools, harmless, type ToolTable } from "../../driver/tool-table.ts";
 import { lookUp } from "../../support/json.ts";
-import { deniedTools, HARMLESS, type ToolTable } from "../../driver/tool-table.ts";
 
 export const TOOLS: ToolTable = {
   bash: { tool: "bash", command: "command", cwd: "workdir" },
@@ -8,19 +8,15 @@ export const TOOLS: ToolTable = {
   edit: { tool: "edit", path: "filePath", oldText: "oldString", newText: "newString" },
   apply_patch: { tool: "edit", patch: "patchText" },
   read: { tool: "read", path: "filePath" },
-  grep: { tool: "read", path: "path", searches: "contents" },
+  grep: { tool: "read", path: "path", searches: "contents", skipsGit: true, skipsIgnoredBut: "include" },
   glob: { tool: "read", path: "path", glob: "pattern", searches: "names" },
   lsp: { tool: "read", path: "filePath" },
   webfetch: { tool: "web_fetch", url: "url" },
   websearch: { tool: "web_search", query: "query" },
   task: { tool: "subagent", harmless: true },
   question: { tool: "question", harmless: true },
-  todowrite: HARMLESS,
-  list_mcp_resources: HARMLESS,
-  list_mcp_resource_templates: HARMLESS,
-  read_mcp_resource: {},
-  skill: {},
-  plan_exit: {},
+  ...harmless("todowrite list_mcp_resources list_mcp_resource_templates"),
+  ...alike({}, "read_mcp_resource skill plan_exit"),
   // Not a tool, but the prompt that OpenCode raises when a model repeats one call.
   doom_loop: {},
 };

@@ -1,8 +1,8 @@
-import type { Finish } from "../../driver/driver.ts";
-import { ReinsError } from "../../core/errors.ts";
+import type { Finish } from "../../driver/contract.ts";
 import { replyTruncated } from "../../driver/kit/failures.ts";
 import { isObject, type JsonObject, obj, str } from "../../support/json.ts";
-import { deferred, settlesWithin } from "../../support/waiting.ts";
+import { turnFailed } from "../../support/problems.ts";
+import { Pulse, settlesWithin } from "../../support/waiting.ts";
 import type { Client } from "./client.ts";
 import { turnError } from "./failures.ts";
 import type { PromptRequest } from "./prompts.ts";
@@ -23,7 +23,7 @@ class Progress {
   readonly detached = new Set<unknown>();
   /** The sessions that such a report has set to work again. */
   readonly woken = new Set<unknown>();
-  changed = deferred();
+  readonly changed = new Pulse();
 
   get isBusy(): boolean {
     return this.woken.size > 0 || this.detached.size > 0;
@@ -65,7 +65,7 @@ export class Turns {
     if (this.#turn === undefined) return;
     const { progress, ending } = this.#turn;
     progress.interrupted = true;
-    progress.changed.resolve();
+    progress.changed.fire();
     while (!(await settlesWithin(ending, 0))) {
       await this.#abort();
       await settlesWithin(ending, ABORT_AGAIN_MS);
@@ -79,7 +79,7 @@ export class Turns {
     if (type === "session.error" && isMain) progress.error ??= obj(event.error);
     if (type === "message.updated" && isMain && obj(event.info).role === "assistant") progress.answer = obj(event.info);
     if (type === "message.updated" && isMain) this.#turn?.steering.watch(obj(event.info));
-    if (type === "session.idle" && progress.woken.delete(event.sessionID)) progress.changed.resolve();
+    if (type === "session.idle" && progress.woken.delete(event.sessionID)) progress.changed.fire();
     if (type !== "message.part.updated") return;
     const part = obj(event.part);
     const { background, sessionId } = obj(obj(part.state).metadata);
@@ -106,10 +106,7 @@ export class Turns {
     const [reply] = await Promise.allSettled([this.#client.post(`/session/${this.#sessionId}/${route}`, body)]);
     await this.#client.catchUp();
     const stopped = (): boolean => progress.interrupted || reply.status === "rejected" || !!progress.answer?.error;
-    while (progress.isBusy && !stopped()) {
-      progress.changed = deferred();
-      await progress.changed.promise;
-    }
+    while (progress.isBusy && !stopped()) await progress.changed.next;
     if (progress.isBusy) {
       await this.#abort();
       await this.#client.catchUp();
@@ -123,9 +120,7 @@ export class Turns {
     if (isObject(error)) throw turnError(error);
     if (finish === "length") throw replyTruncated();
     if (typeof finish === "string" && finish !== "tool-calls" && finish !== "error") return "completed";
-    throw progress.error
-      ? turnError(progress.error)
-      : new ReinsError("turn_failed", "OpenCode stopped before it answered.");
+    throw progress.error ? turnError(progress.error) : turnFailed("OpenCode stopped before it answered.");
   }
 
   async #abort(): Promise<void> {

@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
+import type { FileChange, Host, NativeCall } from "../../driver/contract.ts";
 import { unifiedDiff, withHeader } from "../../driver/kit/diff.ts";
-import type { FileChange, Host } from "../../driver/host.ts";
-import { type JsonObject, obj, str } from "../../support/json.ts";
-import type { NativeCall } from "../../driver/tool-table.ts";
 import { textToCompare } from "../../files/read-text.ts";
+import { type JsonObject, obj, str } from "../../support/json.ts";
 
 /** Works out file changes. `write` tells nothing of what it replaced, so the file is read before the call runs. */
 export class Changes {
@@ -13,7 +12,7 @@ export class Changes {
     const path = str(nativeInput.path) ?? "";
     if (nativeTool === "edit") this.#expected.set(callId, { path, change: "edited" });
     if (nativeTool !== "write") return;
-    const { exists, text } = host.observe("file before", () => ({
+    const { exists, text } = host.process.observe("file before", () => ({
       exists: existsSync(path),
       text: textToCompare(path),
     }));

@@ -1,29 +1,29 @@
-import type { Connection, DriverOptions } from "../../driver/driver.ts";
-import { ReinsError } from "../../core/errors.ts";
+import type { Connection, DriverOptions, Host } from "../../driver/contract.ts";
 import { imagesUnseen, providerError, sessionNotFound } from "../../driver/kit/failures.ts";
-import type { Host } from "../../driver/host.ts";
 import { type JsonObject, num, obj, objects, parseObject, str, strings } from "../../support/json.ts";
+import { say, startFailed, unsupported } from "../../support/problems.ts";
 import { PendingRequests, RequestError, UNTIMED } from "../../wire/pending.ts";
 import { toArgs } from "./args.ts";
 import { Changes } from "./changes.ts";
 import { Decoder } from "./decoder.ts";
-import { NAMES } from "./names.ts";
+import { NAMES } from "./extension.ts";
+import { GateWatch } from "./gate-watch.ts";
 import { answerRequest } from "./requests.ts";
 import { setUpFor } from "./set-up.ts";
 import { type Command, Turns } from "./turns.ts";
-import { mcpServers } from "./user-files.ts";
+import { mcpServers, skillFolders } from "./user-files.ts";
 
 const nameOf = ({ provider, id }: JsonObject): string => `${str(provider)}/${str(id)}`;
 
 export async function connect(options: DriverOptions, host: Host): Promise<Connection> {
   const { cwd, history } = options;
   const places = { cwd, home: options.home };
-  const { userServers, projectServers } = host.observe("settings", () => mcpServers(options, places));
+  const { userServers, projectServers } = host.process.observe("settings", () => mcpServers(options, places));
   const stored = [...userServers, ...projectServers].map(({ name }) => name);
   const ownServers = Object.keys(options.mcpServers).map((name) => ({ name, enabled: true }));
   const around = { ...places, servers: [...stored, ...Object.keys(options.mcpServers)] };
   const changes = new Changes();
-  const decoder = new Decoder(host.emit, around, changes);
+  const decoder = new Decoder(host.events.emit, around, changes);
   const pending = new PendingRequests(host.signal);
   let lastId = 0;
   let hello: JsonObject | undefined;
@@ -33,7 +33,8 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
     send({ ...fields, id, type });
     return obj(await pending.expect(id, type, timeoutMs));
   };
-  const turns = new Turns(command);
+  const turns = new Turns(command, (message) => decoder.failureOf(message));
+  const gate = new GateWatch(host);
 
   function onFrame(frame: JsonObject): void {
     const { type, id } = frame;
@@ -47,23 +48,26 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
     }
     turns.watch(frame);
     decoder.decode(frame);
+    gate.watch(frame);
   }
 
-  const env = { [NAMES.setUp]: await host.privateFile("set-up.json", JSON.stringify(setUpFor(options, stored))) };
-  const send = await host.launch({ args: await toArgs(options, host, places), env, onFrame });
+  const env = {
+    [NAMES.setUp]: await host.process.privateFile("set-up.json", JSON.stringify(setUpFor(options, stored))),
+  };
+  const send = await host.process.launch({ args: await toArgs(options, host, places), env, onFrame });
 
   let state = await command("get_state", {}, UNTIMED);
   if (hello === undefined) {
-    throw new ReinsError("start_failed", 'Pi did not load the extension that carries the gate. Check "args".');
+    throw startFailed(say`Pi did not load the extension that carries the gate. Check {args}.`);
   }
   if (history !== undefined) {
     // With nothing to continue Pi starts afresh, and it takes an id for the beginning of one.
     const missing =
       history.id === undefined ? state.messageCount === 0 : !history.fork && state.sessionId !== history.id;
     if (missing) throw sessionNotFound(history.id, cwd);
-    if (history.id === undefined && history.fork) {
-      const { cancelled } = await command("clone");
-      if (cancelled === true) throw new ReinsError("start_failed", "An extension of Pi cancelled the fork.");
+    if ((history.id === undefined && history.fork) || history.cut !== undefined) {
+      const { cancelled } = await (history.cut ? command("fork", { entryId: history.cut }) : command("clone"));
+      if (cancelled === true) throw startFailed("An extension of Pi cancelled the fork.");
       state = await command("get_state");
     }
   }
@@ -74,7 +78,7 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
     agentVersion: str(hello.version),
     model: state.model ? nameOf(obj(state.model)) : undefined,
   };
-  host.emit({
+  host.events.emit({
     type: "session_started",
     ...info,
     // They connect in the background, and one that fails shows as a warning.
@@ -84,6 +88,7 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
     })),
     credentialSource: str(hello.credentialSource),
   });
+  for (const path of skillFolders(options, places)) host.events.emit({ type: "own_place", path, use: "read" });
 
   const models = async (): Promise<JsonObject[]> => objects((await command("get_available_models")).models);
   async function findModel(name: string): Promise<JsonObject | undefined> {
@@ -94,7 +99,7 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
 
   return {
     info,
-    ready: () => turns.ready(),
+    ready: () => turns.working.cleared(),
     async prompt(prompt) {
       if (prompt.images.length > 0 && !strings(current.input).includes("image")) throw imagesUnseen(info.model);
       return turns.run(prompt);
@@ -107,7 +112,7 @@ export async function connect(options: DriverOptions, host: Host): Promise<Conne
     interrupt: () => turns.interrupt(),
     async control(method, params) {
       if (method === "bash" || method === "extension_ui_response") {
-        throw new ReinsError("unsupported", `Pi's "${method}" command would pass the gate by. Use a prompt.`);
+        throw unsupported(`Pi's "${method}" command would pass the gate by. Use a prompt.`);
       }
       return command(method, params);
     },
@@ -134,8 +139,8 @@ async function settleThinking({ effort, thinking }: DriverOptions, command: Comm
   const wanted = thinking === false ? "off" : (effort ?? (before === "off" ? "medium" : before));
   if (before !== wanted) await command("set_thinking_level", { level: wanted });
   const level = await current();
-  const warn = (message: string): void => host.emit({ type: "warning", message });
+  const { warn } = host.events;
   if (level !== wanted) warn(`This model has no thinking level "${wanted}" in Pi, so its effort is "${level}".`);
   if (thinking === false && effort !== undefined)
-    warn('In Pi, "thinking: false" stops all reasoning, so "effort" has no effect.');
+    warn(say`In Pi, "thinking: false" stops all reasoning, so {effort} has no effect.`);
 }

@@ -1,22 +1,27 @@
-import { failureCode } from "../../driver/kit/failures.ts";
-import type { Host } from "../../driver/host.ts";
-import { type JsonObject, num, obj, objects, str, textOf } from "../../support/json.ts";
+import type { Emit } from "../../driver/contract.ts";
+import { failureCode, type ProviderFailure } from "../../driver/kit/failures.ts";
 import { isSpent } from "../../driver/kit/usage.ts";
+import { LONGEST_RETRY_WAIT_MS, retryAfter } from "../../driver/kit/waits.ts";
+import { type JsonObject, num, obj, objects, str, textOf } from "../../support/json.ts";
 import type { Changes } from "./changes.ts";
+import { NAMES } from "./extension.ts";
 import { failureOf } from "./failures.ts";
-import { type Surroundings, toCall } from "./tools.ts";
+import { exitCodeIn, type Surroundings, toCall } from "./tools.ts";
 
 /** Turns Pi's events into ours. */
 export class Decoder {
-  readonly #emit: Host["emit"];
+  readonly #emit: Emit;
   readonly #around: Surroundings;
   readonly #changes: Changes;
   /** Pi's messages have no ids. */
   #messages = 1;
   #streamed = false;
+  #saved: string | undefined;
   #model = "unknown";
+  /** What the provider's `Retry-After` said of the latest model call. */
+  #retryAt: Date | undefined;
 
-  constructor(emit: Host["emit"], around: Surroundings, changes: Changes) {
+  constructor(emit: Emit, around: Surroundings, changes: Changes) {
     this.#emit = emit;
     this.#around = around;
     this.#changes = changes;
@@ -26,8 +31,18 @@ export class Decoder {
     return `message-${this.#messages}`;
   }
 
+  /** The failure of the latest model call. */
+  failureOf(message: string): ProviderFailure {
+    return failureOf(message, this.#retryAt);
+  }
+
   decode(frame: JsonObject): void {
     switch (frame.type) {
+      case "turn_start":
+        this.#retryAt = undefined;
+        return;
+      case "tool_execution_update":
+        return this.#partialResult(frame);
       case "message_update":
         return this.#delta(obj(frame.assistantMessageEvent));
       case "message_end":
@@ -36,10 +51,13 @@ export class Decoder {
         return this.#emit({ type: "tool_call", ...toCall(frame, this.#around) });
       case "tool_execution_end": {
         const [callId = "", result] = [str(frame.toolCallId), obj(frame.result)];
+        this.#savedOutput(result);
         // A script can call other models, and its result does not say which.
         if (frame.toolName === "codemode") this.#usage(obj(result.usage), "codemode");
         const [output, changes] = [textOf(result.content), this.#changes.take(callId, result)];
-        return this.#emit({ type: "tool_result", callId, output, isError: frame.isError === true, changes });
+        const isError = frame.isError === true;
+        const exitCode = exitCodeIn(output, isError);
+        return this.#emit({ type: "tool_result", callId, output, isError, exitCode, changes });
       }
       case "auto_retry_start":
       case "summarization_retry_scheduled":
@@ -51,9 +69,22 @@ export class Decoder {
       case "extension_error":
         return this.#emit({ type: "warning", message: `An extension of Pi failed: ${str(frame.error)}` });
       case "extension_ui_request":
+        if (frame.statusKey === NAMES.wait) this.#retryAt = retryAfter(str(frame.statusText));
         if (frame.notifyType === "warning" || frame.notifyType === "error")
           this.#emit({ type: "warning", message: str(frame.message) ?? "" });
     }
+  }
+
+  #partialResult({ toolCallId, toolName, partialResult }: JsonObject): void {
+    this.#savedOutput(obj(partialResult));
+    const [callId = "", text] = [str(toolCallId), textOf(obj(partialResult).content)];
+    if (toolName === "bash") this.#emit({ type: "tool_output", callId, text, isView: true });
+  }
+
+  #savedOutput({ details }: JsonObject): void {
+    const path = str(obj(details).fullOutputPath);
+    if (path !== undefined && path !== this.#saved) this.#emit({ type: "own_place", path, use: "read" });
+    this.#saved = path ?? this.#saved;
   }
 
   #delta({ type, delta }: JsonObject): void {
@@ -92,7 +123,14 @@ export class Decoder {
 
   #retry({ attempt, maxAttempts, delayMs, errorMessage }: JsonObject): void {
     const message = str(errorMessage) ?? "The model request failed.";
-    const counts = { attempt: num(attempt) ?? 1, maxAttempts: num(maxAttempts), delayMs: num(delayMs) };
-    this.#emit({ type: "retry", ...counts, code: failureCode(failureOf(message)), message });
+    const failure = this.failureOf(message);
+    // Pi would spend its retries long before such a limit ends.
+    const waitMs = (failure.retryAt?.getTime() ?? 0) - Date.now();
+    const counts = {
+      attempt: num(attempt) ?? 1,
+      maxAttempts: num(maxAttempts),
+      delayMs: waitMs > LONGEST_RETRY_WAIT_MS ? waitMs : num(delayMs),
+    };
+    this.#emit({ type: "retry", ...counts, code: failureCode(failure), message });
   }
 }

@@ -2,16 +2,6 @@
 import { existsSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 
-/** The names that both ends use. The driver checks its copy against this type. */
-export interface Names {
-  gate: "reins:gate";
-  hello: "reins:hello";
-  literal: "reins-literal";
-  tool: "reins:tool";
-  budget: "reins:budget";
-  setUp: "REINS_PI_SET_UP";
-}
-
 /** What the driver leaves in a private file. */
 export interface SetUp {
   restoreTools: boolean;
@@ -20,14 +10,17 @@ export interface SetUp {
   servers: Record<string, object>;
 }
 
-const NAMES: Names = {
+/** The names that both ends use. */
+export const NAMES = {
   gate: "reins:gate",
   hello: "reins:hello",
+  lost: "reins:lost",
+  wait: "reins:wait",
   literal: "reins-literal",
   tool: "reins:tool",
   budget: "reins:budget",
   setUp: "REINS_PI_SET_UP",
-};
+} as const;
 const DEFAULT_TOOLS = ["read", "bash", "edit", "write"];
 
 interface Context {
@@ -49,6 +42,11 @@ interface ToolCall {
   input: Record<string, unknown>;
 }
 
+interface ProviderResponse {
+  status: number;
+  headers: Record<string, string | undefined>;
+}
+
 interface Tool {
   name: string;
   label: string;
@@ -66,6 +64,7 @@ interface Tool {
 interface Pi {
   on(event: "turn_start", handler: (event: unknown, context: Context) => Promise<void>): void;
   on(event: "session_start", handler: (event: unknown, context: Context) => void): void;
+  on(event: "after_provider_response", handler: (response: ProviderResponse, context: Context) => void): void;
   on(event: "tool_call", handler: (call: ToolCall, context: Context) => Promise<object | undefined>): void;
   registerCommand(name: string, command: { description: string; handler(args: string): Promise<void> }): void;
   registerTool(tool: Tool): void;
@@ -87,6 +86,18 @@ function takeSetUp(): SetUp {
   return setUp;
 }
 
+/** The driver answers every request, so one that ends unanswered without an interrupt never reached it. */
+async function askDriver(
+  title: string,
+  text: string,
+  { ui }: Context,
+  signal: AbortSignal | undefined,
+): Promise<string | undefined> {
+  const answer = await ui.input(title, text, { signal });
+  if (answer === undefined && !signal?.aborted) ui.setStatus(NAMES.lost, title);
+  return answer;
+}
+
 export default function reins(pi: Pi): void {
   const { restoreTools, capped, tools, servers } = takeSetUp();
   for (const [name, config] of Object.entries(servers)) pi.registerMcpServer(name, config);
@@ -96,8 +107,8 @@ export default function reins(pi: Pi): void {
       label: name,
       description,
       parameters: inputSchema,
-      async execute(_id, input, signal, _onUpdate, { ui }) {
-        const answer = await ui.input(NAMES.tool, JSON.stringify({ name, input }), { signal });
+      async execute(callId, input, signal, _onUpdate, context) {
+        const answer = await askDriver(NAMES.tool, JSON.stringify({ name, input, callId }), context, signal);
         const reply: { content?: { text?: string }[]; isError?: boolean } = JSON.parse(answer ?? "{}");
         if (reply.isError !== false) throw new Error(reply.content?.[0]?.text ?? "The call was interrupted.");
         return { content: reply.content, details: {} };
@@ -106,18 +117,24 @@ export default function reins(pi: Pi): void {
   }
   if (capped) {
     pi.on("turn_start", async (_event, context) => {
-      if ((await context.ui.input(NAMES.budget, "", { signal: context.signal })) !== "true") context.abort();
+      if ((await askDriver(NAMES.budget, "", context, context.signal)) !== "true") context.abort();
     });
   }
 
-  pi.on("tool_call", async (call, { ui, signal }) => {
-    const answer = await ui.input(NAMES.gate, JSON.stringify(call), { signal });
+  pi.on("tool_call", async (call, context) => {
+    const answer = await askDriver(NAMES.gate, JSON.stringify(call), context, context.signal);
     const verdict: { allow?: boolean; reason?: string; input?: object } = JSON.parse(answer ?? "{}");
     if (verdict.allow !== true) return { block: true, reason: verdict.reason ?? "The gate gave no answer." };
     Object.assign(call.input, verdict.input);
     // The user's extensions run after this one. If one writes to the input, it throws, and Pi blocks the call.
     freeze(call.input);
     return undefined;
+  });
+
+  // Pi neither heeds this header nor passes it on (seen in 1.10.0).
+  pi.on("after_provider_response", ({ status, headers }, { ui }) => {
+    const wait = headers["retry-after"];
+    if (status === 429 && wait) ui.setStatus(NAMES.wait, wait);
   });
 
   // Pi's `prompt` always expands a leading slash, and a message from an extension never does.

@@ -1,5 +1,5 @@
-import type { DriverOptions } from "../../driver/driver.ts";
-import type { ReinsError } from "../../core/errors.ts";
+import type { ReinsError } from "../../core/types.ts";
+import type { DriverOptions } from "../../driver/contract.ts";
 import { type ProviderFailure, providerError, sessionNotFound } from "../../driver/kit/failures.ts";
 import { dateAt } from "../../support/json.ts";
 
@@ -9,17 +9,21 @@ export const NO_LOGIN =
   /No API key|Authentication failed|No model selected|token is expired|OAuth refresh failed(?!.*fetch failed)/i;
 // With a subscription's login, and for a refusal, there is no status at all (seen in 1.10.0).
 const PLAN_LIMIT = /hit your .*usage limit(?:.*Try again in ~?(\d+) min)?/i;
+const LONG_WAIT = /^Server requested (\d+)s retry delay/;
 const REFUSED = /content_filter|\brefus(al|ed to)\b/i;
 
-export function failureOf(message: string): ProviderFailure {
+/** `headerTime` is what the reply's `Retry-After` said. */
+export function failureOf(message: string, headerTime?: Date): ProviderFailure {
   const [limit, minutes] = PLAN_LIMIT.exec(message) ?? [];
+  const [, seconds] = LONG_WAIT.exec(message) ?? [];
   const status =
-    STATUS.exec(message)?.slice(1).find(Boolean) ?? (limit ? 429 : REFUSED.test(message) ? 400 : undefined);
+    STATUS.exec(message)?.slice(1).find(Boolean) ?? (limit || seconds ? 429 : REFUSED.test(message) ? 400 : undefined);
   return {
     message,
     status: status ? Number(status) : undefined,
     code: NO_LOGIN.test(message) ? "auth" : undefined,
-    retryAt: dateAt(Date.now() / 1000 + Number(minutes) * 60),
+    retryAt:
+      dateAt(Date.now() / 1000 + Number(minutes) * 60) ?? dateAt(Date.now() / 1000 + Number(seconds)) ?? headerTime,
   };
 }
 

@@ -1,4 +1,4 @@
-import type { ScriptedAgent } from "../../driver/scripted.ts";
+import type { ScriptedAgent } from "../../driver/contract.ts";
 
 const MODEL = {
   reasoning: true,

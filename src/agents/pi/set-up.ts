@@ -1,4 +1,4 @@
-import type { DriverOptions } from "../../driver/driver.ts";
+import type { DriverOptions } from "../../driver/contract.ts";
 import { serverNameTaken } from "../../driver/kit/failures.ts";
 import type { SetUp } from "./extension.ts";
 import { mcpSpelling } from "./tools.ts";

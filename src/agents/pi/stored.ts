@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { isObject, str } from "../../support/json.ts";
 import { commonEntry, type StoredSettings } from "../../driver/stored.ts";
+import { isObject, str } from "../../support/json.ts";
 import { agentFolder } from "./user-files.ts";
 
 function replaced(values: unknown, pattern: RegExp, replacement: string): unknown {

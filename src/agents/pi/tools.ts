@@ -1,22 +1,20 @@
+import type { NativeCall, Places, ToolTable } from "../../driver/tool-table.ts";
+import { harmless } from "../../driver/tool-table.ts";
 import { type JsonObject, lookUp, obj, str } from "../../support/json.ts";
-import { HARMLESS, type NativeCall, type Places, type ToolTable } from "../../driver/tool-table.ts";
 import { fileToRead, resolvePath } from "./paths.ts";
 
 export const TOOLS: ToolTable = {
   bash: { tool: "bash", command: "command" },
   // Its lines are not bash, so no pattern can vouch for them.
-  powershell: { tool: "bash" },
+  powershell: { tool: "bash", unconfined: true },
   write: { tool: "edit", path: "path", content: "content" },
   edit: { tool: "edit", path: "path", edits: "edits", oldText: "oldText", newText: "newText" },
   read: { tool: "read", path: "path" },
-  grep: { tool: "read", path: "path", searches: "contents" },
+  grep: { tool: "read", path: "path", searches: "contents", skipsIgnoredBut: "glob" },
   find: { tool: "read", path: "path", glob: "pattern", searches: "names" },
   ls: { tool: "read", path: "path", searches: "names" },
   // Each tool that one of its scripts calls passes the gate by itself.
-  codemode: HARMLESS,
-  tool_search: HARMLESS,
-  list_mcp_resources: HARMLESS,
-  list_mcp_resource_templates: HARMLESS,
+  ...harmless("codemode tool_search list_mcp_resources list_mcp_resource_templates"),
   read_mcp_resource: {},
 };
 
@@ -41,4 +39,9 @@ export function toCall(frame: JsonObject, around: Surroundings): NativeCall {
   const prefix = around.servers.map((name) => `mcp__${name}__`).find((one) => nativeTool.startsWith(mcpSpelling(one)));
   const tool = prefix && prefix + nativeTool.slice(prefix.length);
   return { callId: str(frame.toolCallId) ?? "", nativeTool, nativeInput, tool };
+}
+
+/** Only the text of a command's result has its exit code. */
+export function exitCodeIn(output: string, isError: boolean): number | undefined {
+  return isError ? Number(/Command exited with code (\d+)$/.exec(output)?.[1]) || undefined : 0;
 }

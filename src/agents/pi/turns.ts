@@ -1,42 +1,41 @@
-import type { Finish, Prompt } from "../../driver/driver.ts";
-import { ReinsError } from "../../core/errors.ts";
-import { providerError, replyTruncated } from "../../driver/kit/failures.ts";
+import type { ReinsError } from "../../core/errors.ts";
+import type { Ending, Finish, Prompt } from "../../driver/contract.ts";
+import { type ProviderFailure, providerError, replyTruncated } from "../../driver/kit/failures.ts";
+import { OpenTurn } from "../../driver/kit/turn.ts";
 import { type JsonObject, obj, str, strings } from "../../support/json.ts";
-import { type Deferred, deferred } from "../../support/waiting.ts";
+import { turnFailed } from "../../support/problems.ts";
+import { Latch } from "../../support/waiting.ts";
 import { RequestError, UNTIMED } from "../../wire/pending.ts";
-import { failureOf, NO_LOGIN } from "./failures.ts";
-import { NAMES } from "./names.ts";
+import { NAMES } from "./extension.ts";
+import { NO_LOGIN } from "./failures.ts";
 
 /** Sends one command, and resolves with the data of its reply. */
 export type Command = (type: string, fields?: JsonObject, timeoutMs?: number) => Promise<JsonObject>;
 
-interface OpenTurn {
-  done: Deferred<Finish>;
-  begun: boolean;
-  stopping: boolean;
+type FailureOf = (message: string) => ProviderFailure;
+
+class Turn extends OpenTurn {
   /** The requests that added text to it. */
-  steering: Promise<unknown>[];
-  settled?: true;
-  lastMessage?: JsonObject;
+  readonly steering: Promise<unknown>[] = [];
+  settled = false;
+  lastMessage: JsonObject = {};
 }
 
 /** Starts and stops turns. `agent_settled` ends one, and its last message tells how. */
 export class Turns {
   readonly #command: Command;
-  #turn: OpenTurn | undefined;
+  readonly #failureOf: FailureOf;
+  #turn: Turn | undefined;
   /** Set while Pi works, whoever started it: an extension can. */
-  #working: Deferred<void> | undefined;
+  readonly working = new Latch();
 
-  constructor(command: Command) {
+  constructor(command: Command, failureOf: FailureOf) {
+    this.#failureOf = failureOf;
     this.#command = command;
   }
 
-  async ready(): Promise<void> {
-    await this.#working?.promise;
-  }
-
   async run(prompt: Prompt): Promise<Finish> {
-    const turn: OpenTurn = { done: deferred(), begun: false, stopping: false, steering: [] };
+    const turn = new Turn();
     this.#turn = turn;
     const ending = await this.#runOnce(turn, prompt).catch(async (error: unknown) => {
       await this.#takeUnread(turn);
@@ -59,7 +58,7 @@ export class Turns {
     return true;
   }
 
-  async #runOnce(turn: OpenTurn, { text, expand, images }: Prompt): Promise<Finish> {
+  async #runOnce(turn: Turn, { text, expand, images }: Prompt): Promise<Finish> {
     const wrapped = !expand && text.startsWith("/");
     const literal = `/${NAMES.literal} ${JSON.stringify([{ type: "text", text }, ...images])}`;
     try {
@@ -73,14 +72,14 @@ export class Turns {
         const { isStreaming } = await this.#command("get_state");
         if (isStreaming !== true && !turn.begun) return "completed";
       }
-      return await turn.done.promise;
+      return await turn.ended;
     } catch (error) {
       throw error instanceof RequestError ? refusal(error.message) : error;
     }
   }
 
   /** Ends the run. Text that was added as it settled is still in Pi's queue, where it would wait for the next prompt. */
-  async #takeUnread(turn: OpenTurn): Promise<string[]> {
+  async #takeUnread(turn: Turn): Promise<string[]> {
     turn.settled = true;
     try {
       if (turn.steering.length === 0) return [];
@@ -93,23 +92,19 @@ export class Turns {
 
   watch(frame: JsonObject): void {
     const { type } = frame;
-    if (type === "agent_start") this.#working ??= deferred();
-    if (type === "agent_settled") {
-      this.#working?.resolve();
-      this.#working = undefined;
-    }
+    if (type === "agent_start" || type === "agent_settled") this.working.set(type === "agent_start");
     const turn = this.#turn;
     if (turn === undefined) return;
     if (type === "agent_start") {
       turn.begun = true;
       // An abort that came before the run had nothing to act on.
-      if (turn.stopping) this.#abort().catch(turn.done.reject);
+      if (turn.stopping) this.#abort().catch(turn.end);
     } else if (type === "message_end" && obj(frame.message).role === "assistant") {
       turn.lastMessage = obj(frame.message);
     } else if (type === "extension_error" && frame.event === "send_user_message" && !turn.begun) {
-      turn.done.reject(refusal(str(frame.error) ?? ""));
+      turn.end(refusal(str(frame.error) ?? ""));
     } else if (type === "agent_settled") {
-      settle(turn, frame.aborted === true);
+      turn.end(frame.aborted === true ? "interrupted" : endingOf(turn.lastMessage, this.#failureOf));
     }
   }
 
@@ -125,16 +120,15 @@ export class Turns {
   }
 }
 
-function settle({ done, lastMessage }: OpenTurn, aborted: boolean): void {
-  const { stopReason, errorMessage } = lastMessage ?? {};
-  if (aborted || stopReason === "aborted") done.resolve("interrupted");
-  else if (stopReason === "stop" || stopReason === "toolUse") done.resolve("completed");
-  else if (stopReason === "length") done.reject(replyTruncated());
-  else if (stopReason !== "error") done.reject(new ReinsError("turn_failed", "Pi stopped without an answer."));
-  else done.reject(providerError(failureOf(str(errorMessage) ?? "The model request failed.")));
+function endingOf({ stopReason, errorMessage }: JsonObject, failureOf: FailureOf): Ending {
+  if (stopReason === "aborted") return "interrupted";
+  if (stopReason === "stop" || stopReason === "toolUse") return "completed";
+  if (stopReason === "length") return replyTruncated();
+  if (stopReason !== "error") return turnFailed("Pi stopped without an answer.");
+  return providerError(failureOf(str(errorMessage) ?? "The model request failed."));
 }
 
 function refusal(message: string): ReinsError {
   if (NO_LOGIN.test(message)) return providerError({ code: "auth", message });
-  return new ReinsError("turn_failed", `Pi refused the prompt: ${message}`);
+  return turnFailed(`Pi refused the prompt: ${message}`);
 }

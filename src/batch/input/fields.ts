@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Job } from "../api.ts";
+import type { Job } from "../../core/entries/batch.ts";
 
 /** The fields that set a job's options. */
 export const OWN_FIELDS = ["id", "prompt", "cwd", "repo", "agent", "model"];
@@ -9,6 +9,8 @@ export interface Row {
   /** Where it is, for a message. */
   at: string;
   fields: Job;
+  /** The id that it had in an earlier run. */
+  id?: string;
 }
 
 /** The name by which a column and a variable match: `Package name` is `{package_name}`. */

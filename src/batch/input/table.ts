@@ -4,7 +4,7 @@ import { fieldName, type Row } from "./fields.ts";
 
 const DELIMITERS = [",", ";", "\t"];
 /** How far down the header may be. */
-const MOST_TITLE_ROWS = 10;
+export const MOST_TITLE_ROWS = 10;
 
 interface Line {
   number: number;
@@ -38,7 +38,7 @@ export function readTable(
   wanted: readonly string[],
   warn: (message: string) => void,
 ): Row[] {
-  const [, stated] = /^sep=(.)\r?\n/i.exec(saved) ?? [];
+  const [, stated] = /^sep=(.)[\r\n]/i.exec(saved) ?? [];
   const text = (stated ? saved.replace(/^.*/, "") : saved).replaceAll("\r\n", "\n");
   let best: { lines: Line[]; header: Line; score: number } | undefined;
   let broken: CsvError | undefined;

@@ -1,4 +1,4 @@
-import type { Outcome } from "../job.ts";
+import type { Outcome } from "./task.ts";
 
 const FIRST_WAIT_MS = 5000;
 const LONGEST_WAIT_MS = 15 * 60_000;

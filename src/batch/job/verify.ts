@@ -1,18 +1,22 @@
-import { after, inSeconds, onAbort } from "../../support/waiting.ts";
+import { stripVTControlCharacters } from "node:util";
 import type { Environment } from "../../process/environment.ts";
 import { runProgram } from "../../process/run.ts";
+import { after, inSeconds, onAbort } from "../../support/waiting.ts";
 import { fieldName } from "../input/fields.ts";
 
 const QUOTED_CHARACTERS = 8000;
 
 /** A shell line, with the job's values beside it and never in it. */
-export interface Check {
+export interface Line {
   line: string;
   /** The line for the agent to read, with the values filled in. */
   shown: string;
   values: Record<string, string>;
-  retries: number;
   timeoutMs: number;
+}
+
+export interface Check extends Line {
+  retries: number;
 }
 
 /**
@@ -22,7 +26,7 @@ export interface Check {
 export function withValues(
   line: string,
   lookUp: (name: string) => string | undefined,
-): Pick<Check, "line" | "values"> | string {
+): Pick<Line, "line" | "values"> | string {
   const values: Record<string, string> = {};
   let quote: string | undefined;
   let problem: string | undefined;
@@ -31,7 +35,7 @@ export function withValues(
     const value = name === undefined ? undefined : lookUp(fieldName(name));
     if (value === undefined) return token;
     if (quote === "'")
-      problem = `verify: ${token} is in single quotes, where a shell fills nothing in. Use double quotes, or none.`;
+      problem = `${token} is in single quotes, where a shell fills nothing in. Use double quotes, or none.`;
     const variable = `REINS_VALUE_${Object.keys(values).length}`;
     values[variable] = value;
     return `\${${variable}+"$${variable}"}`;
@@ -39,21 +43,22 @@ export function withValues(
   return problem ?? { line: filled, values };
 }
 
-/** Runs the check, and resolves with what went wrong, if anything. */
-export async function runCheck(
-  check: Check,
-  place: { cwd: string; env: Environment; signal: AbortSignal },
+/** Runs the line, and resolves with what went wrong, if anything. */
+export async function runLine(
+  check: Line,
+  place: { cwd: string; env: Environment; signal: AbortSignal; shell: string },
 ): Promise<string | undefined> {
   const stop = new AbortController();
   const cancels = [after(check.timeoutMs, () => stop.abort()), onAbort(place.signal, () => stop.abort())];
   try {
     const env = { ...place.env, ...check.values };
-    const { exitCode, output } = await runProgram(["/bin/sh", "-c", check.line], {
+    const { exitCode, output: printed } = await runProgram([place.shell, "-c", check.line], {
       cwd: place.cwd,
       env,
       signal: stop.signal,
     });
     if (exitCode === 0) return undefined;
+    const output = stripVTControlCharacters(printed);
     // A cut in the middle of a line could leave half a secret, which would not be masked.
     const end = output.length > QUOTED_CHARACTERS ? output.slice(-QUOTED_CHARACTERS).replace(/^\S*/, "…") : output;
     const ending = exitCode === undefined ? "was killed" : `exited with code ${exitCode}`;

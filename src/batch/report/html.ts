@@ -1,3 +1,5 @@
+import { withEscapes } from "./control-characters.ts";
+
 /** Markup that is safe as it is. */
 export class Html {
   readonly text: string;
@@ -9,9 +11,10 @@ export class Html {
 
 function written(value: unknown): string {
   if (value instanceof Html) return value.text;
-  if (Array.isArray(value)) return value.map(written).join("");
+  // Unlike `join`, adding strings copies none of them.
+  if (Array.isArray(value)) return value.reduce((text: string, item) => text + written(item), "");
   if (value === undefined || value === null || value === false) return "";
-  return String(value).replace(/[&<>"']/g, (char) => `&#${char.charCodeAt(0)};`);
+  return withEscapes(String(value)).replace(/[&<>"']/g, (char) => `&#${char.charCodeAt(0)};`);
 }
 
 /** A template in which every value is text, unless this made it. */

@@ -1,19 +1,17 @@
-import type { Driver } from "../../driver/driver.ts";
+import type { Driver } from "../../driver/contract.ts";
 import { isObject, obj, str } from "../../support/json.ts";
-import { type Entry, isIncoming } from "../format.ts";
+import { type Entry, isIncoming } from "../tape.ts";
 import { ANY } from "./placeholders.ts";
 import { escaped, PAYLOAD_KEY } from "./shapes.ts";
 
 const INVENTORY_KEY =
   /(tools|skills|commands|agents|plugins|servers|clients|connections|hooks|extensions|sessions|_styles|_paths|sources|^config)$/i;
-const INVENTORY_PATH = /\/(tool|skill|command|agent|session|mcp)(\?|$)/;
 
 const undescribed = (item: unknown): unknown => (isObject(item) ? { ...item, description: undefined } : item);
 
 /** Takes out the lists of what the user has set up. An item that the session itself named stays, since its driver needs it. */
 export function dropInventories(entries: readonly Entry[], { unrecordedKeys, announces }: Driver): Entry[] {
-  const isOurs = (entry: Entry): boolean => !isIncoming(entry) && entry.kind !== "observe";
-  const said = JSON.stringify(entries.filter(isOurs).map(({ value }) => value));
+  const said = JSON.stringify(entries.filter((entry) => !isIncoming(entry)).map(({ value }) => value));
   const wasNamed = (name: string | undefined): boolean =>
     !!name && new RegExp(`(?<![A-Za-z\\d])${escaped(JSON.stringify(name).slice(1, -1))}(?![A-Za-z\\d])`).test(said);
   const nameOf = (item: unknown): string | undefined => {
@@ -37,14 +35,11 @@ export function dropInventories(entries: readonly Entry[], { unrecordedKeys, ann
     return Object.fromEntries(fields);
   };
 
-  const listings = new Set<unknown>();
+  let isDropped = false;
   return entries.flatMap((entry) => {
-    const fields = obj(entry.value);
-    if (entry.kind === "request" && fields.method === "GET" && INVENTORY_PATH.test(`${fields.path}`))
-      listings.add(entry.id);
-    const announced = isIncoming(entry) ? announces?.(fields) : undefined;
-    if (announced !== undefined && !wasNamed(announced)) return [];
-    const isListing = entry.kind === "response" && listings.has(entry.id) && "json" in fields;
-    return { ...entry, value: clean(isListing ? { ...fields, json: used(fields.json) } : entry.value, !isOurs(entry)) };
+    const announced = entry.kind === "frame" ? announces?.(obj(entry.value)) : undefined;
+    if (entry.kind === "frame") isDropped = announced !== undefined && !wasNamed(announced);
+    if (isDropped && (entry.kind === "frame" || (entry.inFrame && entry.kind !== "info"))) return [];
+    return { ...entry, value: clean(entry.value, isIncoming(entry)) };
   });
 }

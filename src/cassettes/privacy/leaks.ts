@@ -1,15 +1,10 @@
 import { homedir } from "node:os";
-import { parseObject } from "../../support/json.ts";
+import type { Leak } from "../../core/entries/testing.ts";
 import { readText } from "../../files/read-text.ts";
+import { parseObject } from "../../support/json.ts";
+import { CREDENTIAL } from "../../support/secret-shapes.ts";
 import { machineOf } from "./placeholders.ts";
-import { CREDENTIAL, escaped, namePattern, textsByPlace } from "./shapes.ts";
-
-/** Something private in a file. It is not quoted, so a report of it is safe to print. */
-export interface Leak {
-  /** Where it begins, from 1. */
-  line: number;
-  kind: "credential" | "home directory" | "temporary directory" | "email address" | "name";
-}
+import { escaped, namePattern, textsByPlace } from "./shapes.ts";
 
 /** Each pattern looks back no further than it must, so that a long line takes linear time. */
 const SHAPES: [Leak["kind"], RegExp][] = [

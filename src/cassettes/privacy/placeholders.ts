@@ -2,8 +2,8 @@
 import { realpathSync } from "node:fs";
 import { homedir, hostname, tmpdir, userInfo } from "node:os";
 import { pathToFileURL } from "node:url";
-import { isObject } from "../../support/json.ts";
 import { credentialsIn } from "../../process/environment.ts";
+import { isObject } from "../../support/json.ts";
 
 export const OPENING = "{{reins.";
 export const SECRET = "[secret]";

@@ -1,19 +1,13 @@
-import type { Entry } from "../format.ts";
+import { obj } from "../../support/json.ts";
+import { CREDENTIAL } from "../../support/secret-shapes.ts";
+import type { Entry } from "../tape.ts";
 import { ANY, type Machine, mapTexts, OPENING, SECRET, SPELLINGS } from "./placeholders.ts";
-import {
-  CREDENTIAL,
-  escaped,
-  type Leaf,
-  namePattern,
-  PAYLOAD_KEY,
-  PRIVATE_KEY,
-  pathPattern,
-  textsByPlace,
-} from "./shapes.ts";
+import { escaped, type Leaf, namePattern, PAYLOAD_KEY, PRIVATE_KEY, pathPattern, textsByPlace } from "./shapes.ts";
 
 const SHORTEST_FOUND_SECRET = 8;
 /** A value this long is no accident, so its pieces are also looked for among those of other streams. */
 const DISTINCTIVE = 12;
+const SHORTEST_STUB = 4;
 const MOST_PIECES_BETWEEN = 30;
 
 /** Replaces what is private, in keys and values at any depth. It knows no agent's frames. */
@@ -43,7 +37,24 @@ export function scrub(entries: Entry[], machine: Machine, endpoints: readonly st
   const pattern = new RegExp(longestFirst.map(([, one]) => one.pattern).join("|"), "g");
   const replace = (text: string): string =>
     text === ANY ? text : text.replace(pattern, (found) => table.get(found)?.placeholder ?? SECRET);
-  return entries.map((entry) => ({ ...entry, value: mapTexts(entry.value, replace) }));
+  return entries.map((entry) => {
+    const value = mapTexts(entry.value, replace);
+    const { isView, text } = obj(value);
+    const isCut = entry.kind === "event" && isView === true && typeof text === "string";
+    return { ...entry, value: isCut ? { ...obj(value), text: withoutStubs(text, machine.secrets) } : value };
+  });
+}
+
+/** A view of a command's output can begin or end inside a secret. */
+function withoutStubs(view: string, secrets: readonly string[]): string {
+  let [start, end] = [0, view.length];
+  for (const secret of secrets) {
+    for (let length = SHORTEST_STUB; length < secret.length; length++) {
+      if (view.startsWith(secret.slice(-length))) start = Math.max(start, length);
+      if (view.endsWith(secret.slice(0, length))) end = Math.min(end, view.length - length);
+    }
+  }
+  return view.slice(start, end);
 }
 
 const textOf = ({ holder, key }: Leaf): string => holder[key] as string;

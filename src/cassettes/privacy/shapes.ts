@@ -2,14 +2,11 @@
 
 /** The keys under which the conversation's own data lies. What is in there says nothing about the agent's set-up. */
 export const PAYLOAD_KEY =
-  /^(input|arguments|args|tool_input|toolArgs|rawInput|content|structuredContent|tool_use_result|inputSchema)$/;
+  /^(input|arguments|args|tool_input|toolArgs|rawInput|content|structuredContent|tool_use_result|inputSchema|nativeInput|detail|schema|payload|native)$/;
 
 /** The keys whose text is a credential, or says whose account it is. */
 export const PRIVATE_KEY =
   /(api_?key|(access|refresh|bearer|auth|oauth|id)_?token|secret|password|^token|^authorization|email|^organization|^login)$/i;
-
-export const CREDENTIAL =
-  /\b(?:sk-[\w-]{20,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|AIza[\w-]{35}|AKIA[A-Z\d]{16}|xox[abpr]-[\w-]{20,}|npm_[A-Za-z\d]{36}|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,})|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]{16,}/g;
 
 export const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 

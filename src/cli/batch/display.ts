@@ -1,7 +1,8 @@
 import { createLogUpdate } from "log-update";
 import type { Batch, BatchEvent, BatchTotals } from "../../batch/index.ts";
 import { duration } from "../../support/figures.ts";
-import { inFlags } from "../in-flags.ts";
+import type { BatchFlags } from "../input/flags.ts";
+import { inFlags } from "../input/in-flags.ts";
 import { type Outputs, table } from "../terminal/output.ts";
 import { brief, notice, shortPath } from "../terminal/wording.ts";
 import { jobCells, totalsLine } from "./lines.ts";
@@ -16,6 +17,7 @@ export class Display {
   readonly #printed = new Set<string>();
   readonly #running = new Map<string, { agent: string; since: number; activity: string }>();
   readonly #startedAt = Date.now();
+  #neededApproval = false;
   #totals: BatchTotals | undefined;
   #panel: { draw: ReturnType<typeof createLogUpdate>; timer: NodeJS.Timeout } | undefined;
 
@@ -42,6 +44,7 @@ export class Display {
       case "job_ended": {
         const { job } = event;
         this.#running.delete(job.id);
+        this.#neededApproval ||= job.error?.code === "approval_needed";
         const isFinal = job.status !== "interrupted";
         if (isFinal) this.#printed.add(job.id);
         if (isFinal && this.#json) return out.json(job);
@@ -63,20 +66,26 @@ export class Display {
     this.#panel = undefined;
   }
 
-  summarise(batch: Batch, hasOwnState: boolean): void {
+  summarise(batch: Batch, flags: BatchFlags): void {
     const { out, err } = this.#outputs;
     if (this.#json) for (const job of batch.jobs()) if (!this.#printed.has(job.id)) out.json(job);
     if (batch.stoppedBy)
-      err.line(
-        `${err.paint(`stopped (${batch.stoppedBy.code}):`, "yellow")} ${err.paint(inFlags(batch.stoppedBy.message))}`,
-      );
+      err.line(`${err.paint(`stopped (${batch.stoppedBy.code}):`, "yellow")} ${err.paint(inFlags(batch.stoppedBy))}`);
     err.line(err.paint(totalsLine(batch), "bold"));
+    const command = (words: string): string =>
+      `reins batch ${words}${flags.state === undefined ? "" : ` --state ${shortPath(batch.state, process.cwd())}`}`;
+    const goOn = batch.stoppedBy
+      ? "Run the same command to go on."
+      : `To run the other jobs, run the batch${flags.limit ? " without --limit" : " again"}.`;
     const advice = [
-      batch.completed + batch.failed < batch.total && "Run the same command to go on.",
-      batch.failed > 0 && "Add --retry-failed to run the failed jobs again.",
-      `For the answers and diffs: reins batch report${hasOwnState ? ` --state ${shortPath(batch.state, process.cwd())}` : ""}`,
+      batch.completed + batch.failed < batch.total && goOn,
+      batch.failed > 0 &&
+        `To see why jobs failed: ${command("status --failed")}\nTo run them again: ${command("retry")}`,
+      this.#neededApproval &&
+        "A retry keeps the permissions. To allow a call, run the original command with --allow RULE --retry-failed.",
+      `For the answers and diffs: ${command("report")}`,
     ];
-    if (!this.#json) err.line(err.paint(advice.filter(Boolean).join(" "), "dim"));
+    if (!this.#json) err.line(err.paint(advice.filter(Boolean).join("\n"), "dim"));
   }
 
   #open(): void {

@@ -1,6 +1,6 @@
 import type { BatchTotals, JobRecord } from "../../batch/index.ts";
 import { dollars, duration } from "../../support/figures.ts";
-import { inFlags } from "../in-flags.ts";
+import { inFlags } from "../input/in-flags.ts";
 import type { Output, Style } from "../terminal/output.ts";
 import { brief } from "../terminal/wording.ts";
 
@@ -14,11 +14,15 @@ const MARKS: Record<JobRecord["status"], [string, Style]> = {
 
 /** The cells of a job's line. */
 export function jobCells(
-  { id, status, agent = "", attempts, durationMs, costUsd, error, result, branch, diff }: JobRecord,
+  { id, status, agent = "", attempts, durationMs, costUsd, error, result, branch, diff, diffstat }: JobRecord,
   output: Output,
 ): string[] {
   const [mark, style] = MARKS[status];
-  const outcome = error ? `${error.code}: ${inFlags(error.message)}` : diff ? branch : result?.text;
+  const outcome = error
+    ? `${error.code}: ${inFlags(error)}`
+    : diff
+      ? `${branch}${diffstat ? `  ${diffstatOf(diffstat)}` : ""}`
+      : result?.text;
   return [
     output.paint(`${mark} ${status}`, style),
     output.paint(brief(id, 60), "bold"),
@@ -35,4 +39,11 @@ export function totalsLine({ total, completed, failed, running, costUsd }: Batch
     count > 0 ? `${count} ${label}` : [],
   );
   return [`${completed} of ${total} done`, ...counts, dollars(costUsd)].join(" · ");
+}
+
+export const indented = (text: string, output: Output): string =>
+  output.paint(text.trimEnd()).replace(/^(?=.)/gm, "  ");
+
+export function diffstatOf({ files, insertions, deletions }: NonNullable<JobRecord["diffstat"]>): string {
+  return `${files === 1 ? "1 file" : `${files} files`} +${insertions} -${deletions}`;
 }

@@ -1,8 +1,8 @@
 import { type AgentDefinition, listAgents, loadAgent, migrateAgent, ReinsError } from "../../index.ts";
 import { EXIT } from "../exit-codes.ts";
 import type { DefinitionFlags, TurnFlags } from "../input/flags.ts";
-import { table } from "../terminal/output.ts";
 import { report } from "../report.ts";
+import { table } from "../terminal/output.ts";
 import { showNotice } from "../terminal/views.ts";
 import { brief } from "../terminal/wording.ts";
 

@@ -1,4 +1,3 @@
-import { duration } from "../../support/figures.ts";
 import {
   type AgentInstallation,
   type AgentName,
@@ -7,34 +6,40 @@ import {
   type Capability,
   capabilities,
   checkHealth,
+  checkSandbox,
   detectAgents,
   listModels,
   startSession,
 } from "../../index.ts";
+import { duration } from "../../support/figures.ts";
 import { EXIT, exitCodeOfFailure } from "../exit-codes.ts";
 import type { AgentFlags } from "../input/flags.ts";
+import { agentOptions, chooseAgent, impliedAgent } from "../input/session-options.ts";
+import { report } from "../report.ts";
 import { type Output, table } from "../terminal/output.ts";
 import { Person } from "../terminal/person.ts";
-import { report } from "../report.ts";
-import { agentOptions, chooseAgent, impliedAgent } from "../input/session-options.ts";
 import { errorLine } from "../terminal/wording.ts";
 
 export function doctor(flags: AgentFlags): Promise<number> {
   return report(flags, async ({ out }) => {
-    const found = await detectAgents();
+    const [found, sandbox] = await Promise.all([detectAgents(), checkSandbox()]);
     if (impliedAgent(flags) !== undefined) return checkStart(flags, out, found);
     const rows = found.map(({ agent, installed, version, testedVersion, path, problem, installCommand }) => {
       if (!installed)
         return [out.paint("-", "dim"), agent, out.paint("not installed", "dim"), out.paint(installCommand, "dim")];
       if (version === undefined)
         return [out.paint("✗", "red"), agent, out.paint("does not run", "red"), out.paint(`${path}: ${problem}`)];
+      if (problem !== undefined) return [out.paint("✗", "red"), agent, out.paint(version, "red"), out.paint(problem)];
       const tested =
         version === testedVersion ? out.paint("(as tested)", "dim") : out.paint(`(tested: ${testedVersion})`, "yellow");
       return [out.paint("✓", "green"), agent, `${version} ${tested}`, out.paint(path ?? "")];
     });
-    if (flags.json) out.json(found);
-    else for (const line of table(rows)) out.line(line);
-    return found.some(({ version }) => version !== undefined) ? EXIT.completed : EXIT.failed;
+    const verdict = sandbox.works
+      ? `${out.paint("✓", "green")} --sandbox works here`
+      : `${out.paint("✗", "red")} --sandbox does not work here. ${out.paint(sandbox.problem ?? "")}`;
+    if (flags.json) out.json(found.map((one) => ({ ...one, sandbox })));
+    else for (const line of [...table(rows), "", verdict]) out.line(line);
+    return found.some(({ version, problem }) => version && !problem) ? EXIT.completed : EXIT.failed;
   });
 }
 

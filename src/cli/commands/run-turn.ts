@@ -13,16 +13,17 @@ import {
 } from "../../index.ts";
 import { COMPAT_AGENT, compatAnswerView } from "../compat.ts";
 import { EXIT, exitCodeOf, exitCodeOfFailure } from "../exit-codes.ts";
+import { readSource } from "../input/conversation.ts";
 import type { DefinitionFlags, TurnFlags } from "../input/flags.ts";
-import { inFlags } from "../in-flags.ts";
+import { inFlags } from "../input/in-flags.ts";
+import { givenPrompt, readPrompt, stdinHasData } from "../input/prompt.ts";
+import { chooseAgent, turnOptions } from "../input/session-options.ts";
 import { type Outputs, openOutputs } from "../terminal/output.ts";
 import { Person } from "../terminal/person.ts";
 import { Progress } from "../terminal/progress.ts";
-import { readPrompt, stdinHasData } from "../input/prompt.ts";
-import { chooseAgent, turnOptions } from "../input/session-options.ts";
 import { transcriptView } from "../terminal/transcript-view.ts";
 import { answerView, aside, framesView, jsonLinesView, showNotice, streamView, type View } from "../terminal/views.ts";
-import { approvalAdvice, errorLine, footer } from "../terminal/wording.ts";
+import { approvalAdvice, denialCount, errorLine, footer, takingOver } from "../terminal/wording.ts";
 
 export type TurnCommand = "ask" | "stream" | "send" | "events";
 
@@ -89,23 +90,25 @@ export async function runTurn(
     progress.follow(event, stopping);
   };
 
+  // These come before the session's events, which count from 1.
+  const warn = (message: string): void => show({ type: "warning", message, seq: 0, at: new Date().toISOString() });
+
   let result: TurnResult;
+  let isUnsaved = false;
+  let isRecorded = false;
   try {
-    if (argument !== undefined && flags.prompt !== undefined) {
-      throw new ReinsError("invalid_options", "The prompt was given twice. Use the argument or --prompt, not both.");
-    }
     if (flags.raw && !flags.json) throw new ReinsError("invalid_options", "--raw needs --json.");
-    const given = argument ?? flags.prompt;
+    const given = givenPrompt(argument, flags);
     agent = await chooseAgent(flags, person, definition?.agent ?? (compat ? COMPAT_AGENT : undefined));
     const output = flags.schema === undefined ? undefined : await loadSchema(flags.schema);
-    const flagged = { ...turnOptions(agent, flags, definition), output };
+    const history = flags.from && (await readSource(flags.from, flags.cwd, warn));
+    if (history && !flags.json) aside(outputs, err.paint(takingOver(history), "dim"));
+    const flagged = { ...turnOptions(agent, flags, definition), output, ...(history && { history }) };
     const options = definition?.options({ ...flagged, variables: flags.var }) ?? flagged;
     const text = await readPrompt(given, flags.promptFromStdin ?? false, () =>
-      show({
-        type: "warning",
-        message: "Nothing came from stdin, so the prompt goes alone. Check the command before the pipe.",
-      }),
+      warn("Nothing came from stdin, so the prompt goes alone. Check the command before the pipe."),
     );
+    isRecorded = options.snapshots ?? false;
     const images = (flags.image ?? []).map((path) => ({ type: "image", path }) as const);
     const asksQuestions = person && (await capabilities(options.agent)).questions.supported;
 
@@ -118,11 +121,8 @@ export async function runTurn(
       onQuestion: asksQuestions ? (request) => person.answer(request) : undefined,
       onFrame: view.onFrame,
     });
-    if (given !== undefined && !flags.promptFromStdin && stdinHasData()) {
-      show({
-        type: "warning",
-        message: "There is data on stdin, which was not read. Add --prompt-from-stdin to append it to the prompt.",
-      });
+    if (given !== undefined && given !== "-" && !flags.promptFromStdin && stdinHasData()) {
+      warn("There is data on stdin, which was not read. Add --prompt-from-stdin to append it to the prompt.");
     }
     progress.say("Waiting for the model");
     turn = session.send([{ type: "text", text }, ...images], { expand: flags.expand });
@@ -138,10 +138,10 @@ export async function runTurn(
     if (readerLeft) return EXIT.completed;
     aside(outputs, errorLine(error, err));
     if (error.result === undefined) {
-      const { code, message, retryable } = error;
+      const { code, retryable } = error;
       view.onFailedStart?.({
         status: "failed",
-        error: { code, message: inFlags(message), retryable },
+        error: { code, message: inFlags(error), retryable },
         ...(agent && { agent }),
       });
       return exitCodeOfFailure(error);
@@ -149,13 +149,22 @@ export async function runTurn(
     result = error.result;
   } finally {
     progress.hold();
-    await session?.close();
+    await session?.close().catch((error: ReinsError) => {
+      aside(outputs, errorLine(error, err));
+      isUnsaved = true;
+    });
   }
 
   if (readerLeft && result.status === "interrupted") return EXIT.completed;
-  const advice = approvalAdvice(result);
+  const advice = approvalAdvice(result) ?? denialCount(result);
   if (result.status === "interrupted") aside(outputs, err.paint("Interrupted.", "yellow"));
   else if (advice !== undefined) aside(outputs, err.paint(advice, "yellow"));
+  const count = result.changedFiles.length;
+  if (isRecorded && count > 0 && (flags.footer ?? !flags.json))
+    aside(
+      outputs,
+      err.paint(`${count === 1 ? "1 file" : `${count} files`} changed. See reins diff, and reins undo.`, "dim"),
+    );
   if (flags.footer ?? !flags.json) aside(outputs, err.paint(footer(result), "dim"));
-  return exitCodeOf(result);
+  return exitCodeOf(result) || (isUnsaved ? EXIT.failed : EXIT.completed);
 }

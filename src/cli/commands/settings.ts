@@ -10,10 +10,10 @@ import {
 } from "../../index.ts";
 import { EXIT, exitCodeOfFailure } from "../exit-codes.ts";
 import type { SettingsFlags } from "../input/flags.ts";
+import { chooseAgent, installedAgents } from "../input/session-options.ts";
+import { report } from "../report.ts";
 import { type Outputs, table } from "../terminal/output.ts";
 import { Person } from "../terminal/person.ts";
-import { report } from "../report.ts";
-import { chooseAgent, installedAgents } from "../input/session-options.ts";
 import { showNotice } from "../terminal/views.ts";
 import { errorLine } from "../terminal/wording.ts";
 

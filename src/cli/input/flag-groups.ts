@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "@commander-js/extra-typings";
+import { collectFallback, source } from "./conversation.ts";
 
 export function variable(text: string, earlier: Record<string, string> = {}): Record<string, string> {
   const [, key, value = ""] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
@@ -34,12 +35,10 @@ export function seconds(text: string): number {
   return Number(text) * 1000;
 }
 
-export function addOutputFlags(command: Command<unknown[]>, json: string): void {
-  command
-    .optionsGroup("Output:")
-    .option("--json", json)
-    .option("--color", "use colour even when piped")
-    .option("--no-color", "use no colour (also NO_COLOR)");
+export function addOutputFlags(command: Command<unknown[]>, json?: string): void {
+  command.optionsGroup("Output:");
+  if (json !== undefined) command.option("--json", json);
+  command.option("--color", "use colour even when piped").option("--no-color", "use no colour (also NO_COLOR)");
 }
 
 export function addAgentFlags(command: Command<unknown[]>): void {
@@ -75,10 +74,12 @@ export function addSessionFlags(command: Command<unknown[]>): void {
     .option("--effort <level>", "minimal, low, medium, high, xhigh or max")
     .option("--thinking", "ask the model to show its reasoning")
     .option("--no-thinking", "ask it not to")
+    .option("--plans", "switch on the agent's to-do list where it is off")
     .option("--mcp-config <file>", "give it the MCP servers in a file like .mcp.json; repeat for more", collect)
     .option("-s, --system-prompt <text>", "replace the system prompt")
     .option("--append-system-prompt <text>", "add to the system prompt")
     .option("--schema <file>", "make the answer a JSON value that fits this JSON Schema")
+    .option("--snapshots", "record the directory around each turn, for reins diff and reins undo")
     .option("--script <file>", "have the fake agent play this script (default with -a fake: REINS_SCRIPT)")
     .optionsGroup("Permissions:")
     .option(
@@ -91,26 +92,41 @@ export function addSessionFlags(command: Command<unknown[]>): void {
     .option("--allow <rule>", "run these calls without asking, such as 'bash(npm test *)'; repeat for more", collect)
     .option("--deny <rule>", "never run these calls, such as web_fetch; repeat for more", collect)
     .option("--only <rule>", "deny every other call; repeat for more", collect)
+    .option("--add-dir <dir>", "another folder that counts as the working directory; repeat for more", collect)
     .option("--write-path <path>", "deny edits anywhere else; repeat for more", collect)
     .option("--hooks <file>", "run the hooks in a file of Claude Code's format, on any agent; repeat for more", collect)
     .option("--trust-project", "let the checkout's own hooks, plugins and servers run")
-    .option("--no-trust-project", "keep them from running (the default under read-only)")
+    .option(
+      "--no-trust-project",
+      "do not run the checkout's hooks, plugins and servers (the default under read-only or a sandbox)",
+    )
     .option("--best-effort", "warn, rather than stop, if the agent cannot enforce a restriction")
+    .optionsGroup("Sandbox (each flag switches it on):")
+    .option("--sandbox", "run commands where they can write only the project, and see no secret or network")
+    .option("--sandbox-write <dir>", "let commands write this folder too; repeat for more", collect)
+    .option("--sandbox-deny-read <path>", "hide this file or folder too; repeat for more", collect)
+    .option("--sandbox-host <host>", "let commands reach this host, or host:port; repeat for more", collect)
+    .option("--sandbox-env <name>", "let commands see this secret environment variable; repeat for more", collect)
     .optionsGroup("Limits:")
+    .option("--fallback <agent[:model]>", "hand over to this agent at a usage limit; repeat for more", collectFallback)
+    .option("--wait-for-limit <seconds>", "with no fallback left, wait for a limit that resets this soon", seconds)
     .option("--max-total-tokens <count>", "stop once a session has used more input and output tokens", count)
     .option("--prices <file>", "a JSON file of prices, for models whose cost is not known")
     .option("--timeout <seconds>", "fail if a turn takes longer", seconds)
     .option("--idle-timeout <seconds>", "fail if the agent is silent for longer (default: 600)", seconds);
 }
 
-export function addTurnFlags(command: Command<unknown[]>): void {
+/** A chat reads stdin itself, so it has no flag for that. */
+export function addTurnFlags(command: Command<unknown[]>, readsStdin = false): void {
   addSessionFlags(command);
   command
     .option("--max-cost <usd>", "stop once the run has cost more", dollars)
     .option("--keep-processes", "leave running what the agent started, such as a server")
     .optionsGroup("Prompt:")
     .option("--prompt <text>", "the prompt, in place of the argument")
-    .option("--prompt-from-stdin", "read the prompt from stdin, or append stdin to it")
+    .option("--prompt-file <file>", "read the prompt from a file");
+  if (!readsStdin) command.option("--prompt-from-stdin", "read the prompt from stdin, or append stdin to it");
+  command
     .option("--image <file>", "add a PNG, JPEG, GIF or WebP image; repeat for more", collectFile)
     .option("--expand", "let the agent act on /commands and @files in the prompt")
     .optionsGroup("Session:")
@@ -122,8 +138,20 @@ export function addTurnFlags(command: Command<unknown[]>): void {
       ]),
     )
     .option("--resume <id>", "go on with an earlier session")
-    .option("--continue-session", "go on with the latest session in this directory")
+    .addOption(
+      new Option("-c, --continue", "go on with the latest session in this directory").implies({
+        continueSession: true,
+      }),
+    )
+    .option("--continue-session", "the same as --continue")
     .option("--fork", "go on in a copy of that session")
+    .option("--fork-at <n>", "go on in a copy that keeps only its first n turns", count)
+    .addOption(
+      new Option("--from <agent[:id]>", "take over a session of any agent (default: its latest in this directory)")
+        .argParser(source)
+        .conflicts(["history", "resume", "continueSession", "fromPr"]),
+    )
+    .option("--history <file>", "take over the conversation in a saved transcript, or in saved events")
     .option("--from-pr <number>", "go on with the Claude Code session linked to a pull request")
     .option("--record <file>", "write a cassette of the run")
     .option("--replay <file>", "play a cassette in the place of the agent");

@@ -1,3 +1,5 @@
+import type { FallbackFlag, SourceFlag } from "./conversation.ts";
+
 /** The flags that choose and launch an agent. */
 export interface AgentFlags {
   agent?: string;
@@ -21,14 +23,21 @@ export interface AgentFlags {
 export interface TurnFlags extends AgentFlags {
   effort?: string;
   thinking?: boolean;
+  plans?: boolean;
   systemPrompt?: string;
   appendSystemPrompt?: string;
   prompt?: string;
+  promptFile?: string;
   promptFromStdin?: boolean;
   expand?: boolean;
   resume?: string;
   continueSession?: boolean;
   fork?: boolean;
+  forkAt?: number;
+  from?: SourceFlag;
+  history?: string;
+  fallback?: FallbackFlag[];
+  waitForLimit?: number;
   mode?: string;
   readOnly?: boolean;
   skipPermissions?: boolean;
@@ -36,8 +45,15 @@ export interface TurnFlags extends AgentFlags {
   allow?: string[];
   deny?: string[];
   only?: string[];
+  addDir?: string[];
   writePath?: string[];
   bestEffort?: boolean;
+  snapshots?: boolean;
+  sandbox?: boolean;
+  sandboxWrite?: string[];
+  sandboxDenyRead?: string[];
+  sandboxHost?: string[];
+  sandboxEnv?: string[];
   hooks?: string[];
   mcpConfig?: string[];
   image?: string[];
@@ -81,7 +97,11 @@ export interface TemporalFlags {
 export interface BatchFlags extends TurnFlags, DefinitionFlags, TemporalFlags {
   concurrency?: number;
   state?: string;
+  limit?: number;
   worktree?: boolean;
+  base?: string;
+  commitMessage?: string;
+  setup?: string;
   verify?: string;
   verifyRetries?: number;
   verifyTimeout?: number;

@@ -1,10 +1,11 @@
-import { readFileSync, statSync } from "node:fs";
+import { createReadStream } from "node:fs";
+import { text } from "node:stream/consumers";
 import { type AgentDefinition, type AgentName, detectAgents, ReinsError, type SessionOptions } from "../../index.ts";
-import type { AgentFlags, TurnFlags } from "./flags.ts";
 import type { Person } from "../terminal/person.ts";
+import type { AgentFlags, TurnFlags } from "./flags.ts";
 
 /** From the strictest to the freest. */
-const MODES: readonly unknown[] = ["read-only", "ask", "edit", "native", "allow-all"];
+export const MODES: readonly string[] = ["read-only", "ask", "edit", "native", "allow-all"];
 
 /** The installed agents. It is an error if there are none. */
 export async function installedAgents(): Promise<AgentName[]> {
@@ -35,10 +36,10 @@ export function impliedAgent(flags: AgentFlags): AgentName | undefined {
   );
 }
 
-/** The agent in a cassette's header. If the file is no cassette, any will do: the session says what is wrong. */
-function recordedAgent(path: string): string {
-  const text = statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, "utf8") : "";
-  return /"agent": *"([\w-]+)"/.exec(text.slice(0, 200))?.[1] ?? "acp";
+/** The agent in a cassette's header. If the file is no cassette, one that takes every flag lets the session say so. */
+async function recordedAgent(path: string): Promise<string> {
+  const header = await text(createReadStream(path, { end: 200 })).catch(() => "");
+  return /"agent": *"([\w-]+)"/.exec(header)?.[1] ?? "claude";
 }
 
 /** The agent that the flags name, else `usual`, the environment's, the only one installed, or the person's choice. */
@@ -47,7 +48,7 @@ export async function chooseAgent(flags: AgentFlags, person: Person | undefined,
   const given =
     flags.agent ??
     implied ??
-    (flags.replay && recordedAgent(flags.replay)) ??
+    (flags.replay && (await recordedAgent(flags.replay))) ??
     usual ??
     (process.env.REINS_AGENT || undefined);
   if (given !== undefined) return given as AgentName;
@@ -88,21 +89,33 @@ function modeOf({ mode, readOnly, skipPermissions }: TurnFlags, defined: string 
   if (readOnly) return "read-only";
   if (skipPermissions !== undefined) return skipPermissions ? "allow-all" : "ask";
   const usual = process.env.REINS_MODE || undefined;
-  return mode ?? (defined !== undefined && MODES.indexOf(usual) >= MODES.indexOf(defined) ? undefined : usual);
+  return mode ?? (defined !== undefined && MODES.indexOf(usual ?? "") >= MODES.indexOf(defined) ? undefined : usual);
 }
 
 /** The library's options for the flags. The library checks the values, so that each rule is written once. */
 export function turnOptions(agent: AgentName, flags: TurnFlags, definition?: AgentDefinition): SessionOptions {
   const { allow, deny, only, bestEffort } = flags;
+  const sandbox = {
+    write: flags.sandboxWrite,
+    denyRead: flags.sandboxDenyRead,
+    hosts: flags.sandboxHost,
+    passEnv: flags.sandboxEnv,
+  };
   const options = {
     ...agentOptions(agent, flags),
+    addDirs: flags.addDir,
     effort: flags.effort,
     thinking: flags.thinking,
+    plans: flags.plans,
     systemPrompt: flags.systemPrompt,
     appendSystemPrompt: flags.appendSystemPrompt,
     resume: flags.resume,
     continueLast: flags.continueSession,
     fork: flags.fork,
+    forkAt: flags.forkAt,
+    history: flags.history,
+    fallback: flags.fallback,
+    waitForLimitMs: flags.waitForLimit,
     permissions: {
       mode: modeOf(flags, definition?.permissions.mode),
       allow,
@@ -111,6 +124,8 @@ export function turnOptions(agent: AgentName, flags: TurnFlags, definition?: Age
       writePaths: flags.writePath,
       bestEffort,
     },
+    sandbox: flags.sandbox || Object.values(sandbox).some(Boolean) ? sandbox : undefined,
+    snapshots: flags.snapshots,
     trustProject: flags.trustProject,
     hookSettings: flags.hooks,
     mcpServers: flags.mcpConfig,

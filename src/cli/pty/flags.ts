@@ -78,15 +78,15 @@ function ownFlags(command: Command): void {
       new Option("--input-format <format>", "stream-json: a turn for each line").choices(["text", "stream-json"]),
     )
     .addOption(new Option("--session-jsonl", "print the transcript's new lines").conflicts(["print", "outputFormat"]))
-    .option("--timeout <seconds>", "the limit for each turn (default: 300)", seconds)
+    .option("--timeout <seconds>", "the timeout for each turn (default: 300)", seconds)
     .option("--raw-pty-log <file>", "write the terminal's bytes to a file")
     .option("--wrapper-debug", "write diagnostics and the terminal's bytes to stderr")
-    .optionsGroup("The relay, with neither -p nor --session-jsonl:")
-    .option("--freshness-interval <seconds>", "send a message after so much silence", seconds)
-    .option("--freshness-message <text>", 'that message (default: "Please wait for further instructions.")')
-    .option("--freshness-max-iterations <count>", "send no more than so many", count)
+    .optionsGroup("Interactive use, without -p or --session-jsonl:")
+    .option("--freshness-interval <seconds>", "send a message after this many idle seconds", seconds)
+    .option("--freshness-message <text>", 'the message to send (default: "Please wait for further instructions.")')
+    .option("--freshness-max-iterations <count>", "the maximum number of messages", count)
     .addOption(
-      new Option("--freshness-max-duration <seconds>", "send none this long after the start")
+      new Option("--freshness-max-duration <seconds>", "stop sending this many seconds after the start")
         .argParser(seconds)
         .conflicts("freshnessMaxIterations"),
     )

@@ -19,7 +19,9 @@ export async function pty(args: readonly string[]): Promise<number> {
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode;
     if (!(error instanceof ReinsError)) throw error;
-    outputs.err.line(errorLine({ ...error, message: error.message.replace('"binary"', "--claude-bin") }, outputs.err));
+    outputs.err.line(
+      errorLine(error, outputs.err, { binary: "--claude-bin", cwd: "--cwd", resume: "--resume", model: "--model" }),
+    );
     return error.code === "timeout" ? 2 : 1;
   }
 }

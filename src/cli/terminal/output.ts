@@ -69,10 +69,15 @@ export class Output {
   }
 
   json(value: unknown, indent?: number): void {
+    this.line(this.asJson(value, indent));
+  }
+
+  /** JSON that is harmless to a terminal. */
+  asJson(value: unknown, indent?: number): string {
     // JSON.stringify escapes only the first 32 control characters.
     const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
     const text = JSON.stringify(value, undefined, indent);
-    this.line(this.isTerminal ? text.replace(UNSAFE, escaped) : text);
+    return this.isTerminal ? text.replace(UNSAFE, escaped) : text;
   }
 
   /** Resolves when a slow reader has caught up. */

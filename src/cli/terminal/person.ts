@@ -44,13 +44,12 @@ export class Person {
       if (!this.#toldOfNativeMode)
         err.line(err.paint("  With --mode native, the agent's own allow rules apply instead.", "dim"));
       this.#toldOfNativeMode = true;
+      const always = suggestions.length > 0 ? `[a] always (${suggestions.join(", ")}), ` : "";
       for (;;) {
-        const answer = (
-          await this.#read(`  Allow? [y] once, [a] always (${suggestions.join(", ")}), [n] no: `, signal)
-        )?.toLowerCase();
+        const answer = (await this.#read(`  Allow? [y] once, ${always}[n] no: `, signal))?.toLowerCase();
         if (answer === undefined || /^no?$/.test(answer)) return { decision: "deny" };
         if (/^(y|yes|o|once)$/.test(answer)) return { decision: "allow" };
-        if (!/^a(lways)?$/.test(answer)) continue;
+        if (always === "" || !/^a(lways)?$/.test(answer)) continue;
         for (const rule of suggestions) this.#always.add(rule);
         return { decision: "allow", remember: suggestions };
       }

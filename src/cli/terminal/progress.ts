@@ -41,6 +41,7 @@ export class Progress {
       text_delta: "Writing",
       tool_result: "Waiting for the model",
       retry: "Waiting to retry",
+      agent_switched: "Handing over",
     };
     this.say([...this.#running.values()].at(-1) ?? states[event.type] ?? this.#doing);
   }

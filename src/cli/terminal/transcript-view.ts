@@ -1,5 +1,6 @@
 import type { AgentEvent } from "../../index.ts";
 import type { Outputs, Style } from "./output.ts";
+import { Previews, planLines } from "./previews.ts";
 import { Blocks, DISCARDED, type View } from "./views.ts";
 import { brief, paintDiff, shortPath, subjectOf } from "./wording.ts";
 
@@ -13,6 +14,7 @@ export function transcriptView({ out }: Outputs, cwd: string): View {
   const blocks = new Blocks();
   const calls = new Map<string, string>();
   const denied = new Set<string>();
+  const previews = new Previews();
   let lastCall: string | undefined;
   let inBlock = false;
 
@@ -25,6 +27,8 @@ export function transcriptView({ out }: Outputs, cwd: string): View {
     const margin = event.parentCallId === undefined ? "" : out.paint("  │ ", "dim");
     const indent = `${margin}  `;
     const detail = (text: string, style: Style): string => indent + out.paint(brief(text, out.width - 8), style);
+    const live = event.type === "tool_output" ? previews.add(event) : [];
+    if (event.type === "permission_request" || (event.type === "tool_output" && live.length === 0)) return;
     // Calls can run side by side, so a detail that does not follow its call names it again.
     if (
       "callId" in event &&
@@ -51,12 +55,20 @@ export function transcriptView({ out }: Outputs, cwd: string): View {
         denied.add(event.callId);
         return out.line(detail(`⊘ denied${by}: ${event.reason}`, "yellow"));
       }
+      case "tool_output":
+        for (const line of live) out.line(detail(line, "dim"));
+        return;
+      case "plan":
+        lastCall = undefined;
+        for (const line of planLines(event.items, out)) out.line(margin + line);
+        return;
       case "tool_result": {
         if (denied.delete(event.callId) || (!event.isError && event.tool === "edit")) return;
         const lines = event.output.trim() === "" ? [] : event.output.trimEnd().split("\n");
         if (event.tool === "read" && !event.isError) return out.line(detail(`${lines.length} lines`, "dim"));
-        if (event.isError) out.line(detail("✗ failed", "red"));
-        const shown = lines.filter((line) => line.trim() !== "").map((line) => detail(line, "dim"));
+        const failed = detail(`✗ failed${event.exitCode ? ` with exit code ${event.exitCode}` : ""}`, "red");
+        if (event.isError) out.line(failed);
+        const shown = previews.rest(event.callId, lines).map((line) => detail(line, "dim"));
         return excerpt(shown, SHOWN_OUTPUT_LINES, indent);
       }
       case "file_changed":

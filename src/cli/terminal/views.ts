@@ -1,5 +1,6 @@
 import type { AgentEvent, TurnResult } from "../../index.ts";
 import type { Outputs } from "./output.ts";
+import { Previews, planLines } from "./previews.ts";
 import { brief, notice, subjectOf } from "./wording.ts";
 
 /** How one command shows a turn. */
@@ -36,7 +37,7 @@ export function jsonLinesView({ out }: Outputs, withRaw: boolean): View {
     onEvent(event) {
       if (withRaw || event.type !== "native") out.json(withRaw ? event : { ...event, raw: undefined });
     },
-    onFailedStart: (result) => out.json({ type: "result", result }),
+    onFailedStart: (result) => out.json({ type: "result", result, seq: 1, at: new Date().toISOString() }),
   };
 }
 
@@ -72,6 +73,7 @@ export function streamView(outputs: Outputs, cwd: string): View {
   const blocks = new Blocks();
   const subjects = new Map<string, string>();
   const denied = new Set<string>();
+  const previews = new Previews();
   return {
     onEvent(event) {
       const block = blocks.take(event);
@@ -83,6 +85,10 @@ export function streamView(outputs: Outputs, cwd: string): View {
         aside(outputs, err.paint(DISCARDED, "yellow"));
       } else if (event.type === "tool_call") {
         subjects.set(event.callId, subjectOf(event.input, cwd));
+      } else if (event.type === "plan") {
+        for (const line of planLines(event.items, err)) aside(outputs, line);
+      } else if (event.type === "tool_output") {
+        for (const line of previews.add(event)) aside(outputs, err.paint(`  ${brief(line, err.width - 4)}`, "dim"));
       } else if (event.type === "permission" && event.decision === "deny") {
         denied.add(event.callId);
       } else if (event.type === "tool_result") {
@@ -99,6 +105,7 @@ export function streamView(outputs: Outputs, cwd: string): View {
           `${event.parentCallId ? "  " : ""}${mark} ${err.paint(event.tool, "bold")} ${err.paint(subject, "dim")}${note}`,
         );
         subjects.delete(event.callId);
+        previews.forget(event.callId);
       }
     },
   };

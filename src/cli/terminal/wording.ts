@@ -1,7 +1,7 @@
 import { isAbsolute, relative } from "node:path";
+import type { AgentEvent, Failure, ToolInput, Transcript, TurnResult } from "../../index.ts";
 import { dollars, duration } from "../../support/figures.ts";
-import type { AgentEvent, Failure, ToolInput, TurnResult } from "../../index.ts";
-import { inFlags } from "../in-flags.ts";
+import { inFlags } from "../input/in-flags.ts";
 import type { Output } from "./output.ts";
 
 /** The first line of a text, cut to fit. */
@@ -41,17 +41,25 @@ export function paintDiff(diff: string, output: Output, indent: string): string[
   });
 }
 
+/** A diff of several files, in which each keeps the line that names it. */
+export function paintPatch(patch: string, output: Output): string {
+  const lines = paintDiff(patch.replace(/^index [\da-f.]+( \d+)?\n/gm, ""), output, "");
+  return lines.join("\n");
+}
+
 /** The line for an event that is news about the run, and not part of the work. */
 export function notice(event: AgentEvent, output: Output): string | undefined {
   const line = (label: string, text: string): string => `${output.paint(label, "yellow")} ${output.paint(text)}`;
   switch (event.type) {
     case "warning":
-      return line("warning:", inFlags(event.message));
+      return line("warning:", inFlags(event));
     case "retry":
       return line(
         `retry ${event.attempt}${event.maxAttempts ? ` of ${event.maxAttempts}` : ""}:`,
-        brief(event.message, 300),
+        brief(event.message, 300) + ((event.delayMs ?? 0) >= 1000 ? ` Waiting ${duration(event.delayMs ?? 0)}.` : ""),
       );
+    case "agent_switched":
+      return line(`${event.to} takes over from ${event.from} (${event.code}):`, brief(event.message, 300));
     case "rate_limit":
       if (event.status === "allowed") return undefined;
       return line(
@@ -67,8 +75,12 @@ export function notice(event: AgentEvent, output: Output): string | undefined {
   }
 }
 
-export function errorLine({ code, message }: Pick<Failure, "code" | "message">, output: Output): string {
-  return `${output.paint(`error (${code}):`, "red", "bold")} ${output.paint(inFlags(message))}`;
+export function errorLine(
+  error: Omit<Failure, "retryable" | "retryAt">,
+  output: Output,
+  flags?: Record<string, string>,
+): string {
+  return `${output.paint(`error (${error.code}):`, "red", "bold")} ${output.paint(inFlags(error, flags))}`;
 }
 
 export function footer({ durationMs, usage, sessionId, model }: TurnResult): string {
@@ -79,7 +91,7 @@ export function footer({ durationMs, usage, sessionId, model }: TurnResult): str
     model,
     usage.inputTokens !== undefined && `${count(usage.inputTokens)} in${cached}, ${count(usage.outputTokens)} out`,
     usage.costUsd !== undefined && `${usage.costSource === "estimated" ? "about " : ""}${dollars(usage.costUsd)}`,
-    `session ${sessionId}`,
+    sessionId !== "" && `session ${sessionId}`,
   ];
   return parts.filter(Boolean).join(" · ");
 }
@@ -91,6 +103,24 @@ export function approvalAdvice({ denials }: TurnResult): string | undefined {
   const rules = new Set(waiting.flatMap(({ suggestions, tool }) => suggestions ?? tool));
   const flags = [...rules].map((rule) => `--allow '${rule.replaceAll("'", "'\\''")}'`).join(" ");
   const mode = waiting.every(({ tool }) => tool === "edit") ? "--mode edit" : "--mode allow-all";
+  const rulesSuffice = waiting.every(({ suggestions }) => suggestions?.length !== 0);
   const calls = waiting.length === 1 ? "1 call" : `${waiting.length} calls`;
-  return `${calls} needed approval, and nobody was there to give it. Run again with ${flags}, or with ${mode}.`;
+  return `${calls} needed approval, and nobody was there to give it. Run again with ${rulesSuffice ? `${flags}, or with ` : ""}${mode}.`;
+}
+
+/** An answer may rest on less than the agent wanted to see or do. */
+export function denialCount({ denials }: TurnResult): string | undefined {
+  if (denials.length === 0) return undefined;
+  return `${denials.length === 1 ? "1 call was" : `${denials.length} calls were`} denied. The first: ${brief(denials[0]?.reason ?? "", 200)}`;
+}
+
+/** Says which conversation `--from` has found. */
+export function takingOver({ agent, sessionId, turns }: Transcript): string {
+  return `Taking over the ${agent} session ${sessionId}, which has ${turns.length === 1 ? "1 turn" : `${turns.length} turns`}.`;
+}
+
+/** The local time, to the minute. */
+export function minuteOf(time: string): string {
+  const date = new Date(time);
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
 }

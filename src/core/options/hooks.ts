@@ -1,54 +1,55 @@
 import type { ErrorCode } from "../errors.ts";
-import type { ToolInput } from "../permissions.ts";
+import type { PermissionRequest, ToolInput } from "./permissions.ts";
 
-/** What every hook is told. */
+/** The fields that every hook receives. */
 export interface HookContext {
+  /** The session's id, which the `resume` option takes. */
   sessionId: string;
+  /** The agent's name. */
   agent: string;
+  /** The session's working directory. */
   cwd: string;
-  /** Fires when the hook has timed out, or its turn has stopped. */
+  /** Fires when the hook times out or the turn stops. */
   signal: AbortSignal;
 }
 
-/** What a hook is told of a tool call. */
-export interface HookCall {
-  callId: string;
-  tool: string;
-  nativeTool: string;
-  input: ToolInput;
-  parentCallId?: string | undefined;
-}
+/** The fields that `beforeTool` and `afterTool` receive about the tool call. */
+export interface HookCall
+  extends Pick<PermissionRequest, "callId" | "tool" | "nativeTool" | "input" | "parentCallId"> {}
 
 /** A hook may return nothing, and may be async. */
 // biome-ignore lint/suspicious/noConfusingVoidType: a function without a return statement must fit
-export type HookReturn<Answer> = Answer | void | Promise<Answer | void>;
+type HookReturn<Answer> = Answer | void | Promise<Answer | void>;
 
 /**
- * Functions that run at fixed points, on every agent. If `prompt` or `beforeTool` throws or times out,
- * that is a denial. Any hook that does is a `warning`.
+ * Functions that run at fixed points, on every agent. A hook may be async, and may return nothing. A hook that throws
+ * or times out causes a `warning`. For `prompt` and `beforeTool`, such a failure is also a denial.
  */
 export interface Hooks {
-  /** Runs before `startSession` resolves. `context` is added to the first prompt. */
+  /** Runs before `startSession` resolves. A returned `context` is added to the first prompt. */
   sessionStart?: ((event: HookContext & { resumed: boolean }) => HookReturn<{ context: string }>) | undefined;
-  /** Refuses a prompt, which fails its turn, or adds `context` to it. */
+  /** Runs before each prompt is sent. It can add `context` to the prompt, or deny the prompt, which fails the turn. */
   prompt?:
     | ((
         event: HookContext & { prompt: string },
       ) => HookReturn<{ decision: "deny"; reason: string } | { context: string }>)
     | undefined;
-  /** Denies a call, or changes keys of its input. It cannot approve one. */
+  /** Runs before each tool call. It can deny the call or change keys of the input, but cannot approve the call. */
   beforeTool?:
     | ((event: HookContext & HookCall) => HookReturn<{ decision: "deny"; reason: string } | { input: ToolInput }>)
     | undefined;
-  /** Sees each call that ran. The next call waits for it. */
+  /** Runs after each tool call that ran. The next call waits for this hook. */
   afterTool?: ((event: HookContext & HookCall & { output: string; isError: boolean }) => unknown) | undefined;
-  /** Sends the agent back to work with a reason, up to five times in a turn. `continuations` counts the times so far. */
+  /**
+   * Runs when the agent has finished. It can send the agent back to work with a reason, up to five times in a turn.
+   * `continuations` counts the times so far.
+   */
   turnEnd?:
     | ((
         event: HookContext & { text: string; continuations: number },
       ) => HookReturn<{ decision: "continue"; reason: string }>)
     | undefined;
-  /** Runs once the agent has stopped. `cause` is the code of `session.closed`. */
+  /** Runs after the agent has stopped. `cause` is the code of `session.closed`. */
   sessionEnd?: ((event: HookContext & { cause: ErrorCode }) => unknown) | undefined;
 }
 

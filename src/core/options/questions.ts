@@ -1,18 +1,23 @@
-import { type JsonObject, objects, str } from "../../support/json.ts";
-
 /** One question from the agent to its user. */
 export interface Question {
+  /** The question's text. */
   question: string;
   /** A short title. */
   header?: string | undefined;
   /** Suggested answers. Other text is a valid answer too. */
-  options: { label: string; description?: string | undefined }[];
+  options: {
+    /** The answer's text. */
+    label: string;
+    /** What the answer means. */
+    description?: string | undefined;
+  }[];
   /** Whether several options may be chosen. */
   multiple: boolean;
 }
 
-/** What `onQuestion` receives. */
+/** The argument of `onQuestion`. */
 export interface QuestionRequest {
+  /** The questions to answer. */
   questions: Question[];
   /** Fires when the answer is no longer wanted. */
   signal: AbortSignal;
@@ -23,11 +28,13 @@ export type Answers = readonly (string | readonly string[])[];
 
 /** An MCP server's request for input from the user. */
 export interface ElicitationRequest {
+  /** The MCP server's name. */
   server: string;
+  /** What the server asks for. */
   message: string;
   /** The JSON Schema of a form to fill in. */
   schema?: Record<string, unknown> | undefined;
-  /** A page for the user to visit, in place of a form. */
+  /** A page for the user to visit, instead of a form. */
   url?: string | undefined;
   /** Fires when the answer is no longer wanted. */
   signal: AbortSignal;
@@ -35,25 +42,36 @@ export interface ElicitationRequest {
 
 /** The answer to an {@link ElicitationRequest}. */
 export type ElicitationAnswer =
-  { action: "accept"; content?: Record<string, unknown> | undefined } | { action: "decline" | "cancel" };
+  | {
+      /** Accepts the request. */
+      action: "accept";
+      /** The values for the form. */
+      content?: Record<string, unknown> | undefined;
+    }
+  | {
+      /** Refuses or dismisses the request. */
+      action: "decline" | "cancel";
+    };
 
-/** A dialog of the agent's own, of a kind named in `dialogKinds`. */
+/** The argument of `onDialog`: one of the agent's own dialogs. */
 export interface DialogRequest {
+  /** The kind of dialog: one of `dialogKinds`. */
   kind: string;
+  /** The dialog's data, in the agent's own format. */
   payload: unknown;
   /** Fires when the answer is no longer wanted. */
   signal: AbortSignal;
 }
 
 /** The answer to a {@link DialogRequest}. */
-export type DialogAnswer = { action: "complete"; result: unknown } | { action: "cancel" };
-
-/** Reads a question in the shape that most agents share. They differ in how they say `multiple`. */
-export function readQuestion({ question, header, options }: JsonObject, multiple: unknown): Question {
-  return {
-    question: str(question) ?? "",
-    header: str(header),
-    options: objects(options).map((one) => ({ label: str(one.label) ?? "", description: str(one.description) })),
-    multiple: multiple === true,
-  };
-}
+export type DialogAnswer =
+  | {
+      /** Answers the dialog. */
+      action: "complete";
+      /** The answer, in the agent's own format. */
+      result: unknown;
+    }
+  | {
+      /** Dismisses the dialog. */
+      action: "cancel";
+    };

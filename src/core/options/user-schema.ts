@@ -1,9 +1,18 @@
-/** A schema of any library that follows Standard Schema and can give JSON Schema, such as zod or arktype. */
+/** A schema from a library that implements Standard Schema and can produce JSON Schema, such as zod or arktype. */
 export interface StandardSchema<Value = unknown> {
+  /** The Standard Schema interface. */
   readonly "~standard": {
+    /** The library's name. */
     readonly vendor: string;
+    /** Validates a value. */
     readonly validate: (value: unknown) => unknown;
-    readonly types?: { readonly output: Value } | undefined;
+    /** Carries the inferred type. */
+    readonly types?:
+      | {
+          /** The type of a valid value. */
+          readonly output: Value;
+        }
+      | undefined;
   };
 }
 

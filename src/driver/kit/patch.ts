@@ -2,7 +2,7 @@
 export type Edit =
   | { kind: "write"; path: string; content: string }
   | { kind: "replace"; path: string; oldText: string; newText: string }
-  | { kind: "delete"; path: string };
+  | { kind: "delete"; path: string; moves?: true };
 
 // The appliers trim a header line before they read it, so an indented header counts. The class is
 // wider than \s because Rust's trim also takes U+0085.
@@ -17,7 +17,8 @@ export function parsePatch(patch: string): Edit[] {
     const [, action, named = ""] = HEADER.exec(line) ?? [];
     if (action !== undefined) {
       const path = named.replace(EDGES, "");
-      if (action === "Move to" && open !== undefined) edits[edits.length - 1] = { kind: "delete", path: open.path };
+      if (action === "Move to" && open !== undefined)
+        edits[edits.length - 1] = { kind: "delete", path: open.path, moves: true };
       if (action === "Add File") open = { kind: "write", path, content: "" };
       else if (action === "Delete File") open = { kind: "delete", path };
       else open = { kind: "replace", path, oldText: "", newText: "" };

@@ -1,13 +1,7 @@
-import type { ModelUsage, Usage } from "../../core/result.ts";
+import type { ModelUsage, Usage } from "../../core/types.ts";
 
-const FIGURES = [
-  "inputTokens",
-  "cachedInputTokens",
-  "cacheWriteTokens",
-  "outputTokens",
-  "reasoningTokens",
-  "costUsd",
-] as const;
+const TOKENS = ["inputTokens", "cachedInputTokens", "cacheWriteTokens", "outputTokens", "reasoningTokens"] as const;
+const FIGURES = [...TOKENS, "costUsd"] as const;
 
 /** Adds two usages. A figure that both lack stays absent, and one estimate makes the sum an estimate. */
 export function addUsage(a: ModelUsage, b: ModelUsage): ModelUsage {

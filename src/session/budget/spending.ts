@@ -1,11 +1,12 @@
-import type { Connection } from "../../driver/driver.ts";
 import { ReinsError } from "../../core/errors.ts";
-import type { AgentEvent, EventOf } from "../../core/events.ts";
-import type { DriverEvent } from "../../driver/host.ts";
-import type { ModelUsage, Usage } from "../../core/result.ts";
+import type { ModelUsage, Usage } from "../../core/types.ts";
+import type { Connection, DriverEvent, EventOf } from "../../driver/contract.ts";
 import { addUsage, isSpent, plausible, withUsage } from "../../driver/kit/usage.ts";
+import type { Words } from "../../support/problems.ts";
+import { named, say, textIn, unsupported } from "../../support/problems.ts";
+import type { EventStream } from "../events/event-stream.ts";
 import { BEST_EFFORT, type Plan } from "../plan/plan.ts";
-import { estimateCost } from "../pricing.ts";
+import { estimateCost } from "./pricing.ts";
 
 type Metric = EventOf<"budget">["metric"];
 
@@ -20,21 +21,29 @@ export class Spending {
   usage: Usage = { byModel: {} };
   /** Why the session must not go on, once that is so. */
   stopped: ReinsError | undefined;
-  /** Set by the session. */
-  onStop: ((error: ReinsError) => void) | undefined;
-  readonly #plan: Plan;
-  readonly #publish: (event: AgentEvent) => void;
+  readonly #onStop: (error: ReinsError) => void;
+  #plan: Plan;
+  readonly #events: EventStream;
   readonly #thresholds: Record<Metric, number[]>;
   readonly #warned = new Set<string>();
   #turns = 0;
+  /** Of the agent at work. */
   #toolCalls = 0;
+  /** What the agents before it used. */
+  #earlierTokens = 0;
 
-  constructor(plan: Plan, publish: (event: AgentEvent) => void) {
+  constructor(plan: Plan, events: EventStream, onStop: (error: ReinsError) => void) {
+    this.#onStop = onStop;
     this.#plan = plan;
-    this.#publish = publish;
+    this.#events = events;
     const list = (metric: Metric): number[] =>
       [...new Set([plan.options.budget?.thresholds?.[metric] ?? []].flat())].sort((a, b) => a - b);
     this.#thresholds = { costUsd: list("costUsd"), turns: list("turns"), tokens: list("tokens") };
+  }
+
+  /** Goes on counting for the agent that takes over. */
+  follow(plan: Plan): void {
+    [this.#plan, this.#toolCalls, this.#earlierTokens] = [plan, 0, this.#tokens];
   }
 
   get #tokens(): number {
@@ -49,7 +58,7 @@ export class Spending {
     const estimate: ModelUsage = costUsd === undefined ? {} : { costUsd, costSource: "estimated" };
     const usage = addUsage(event.usage, estimate);
     this.usage = withUsage(this.usage, event.model, usage);
-    this.#publish({ ...event, usage });
+    this.#events.publish({ ...event, usage });
     this.#report("costUsd", this.usage.costUsd);
     this.#report("tokens", this.#tokens);
     this.#enforce((spent, cap) => spent > cap);
@@ -71,13 +80,13 @@ export class Spending {
     this.#report("turns", ++this.#turns);
     // The turn is over and no harm was done, but the next might not be so short.
     const problem = this.#unmetered();
-    if (problem !== undefined) this.#warn(problem.message);
+    if (problem !== undefined) this.#warn(problem);
   }
 
   /** Throws `unsupported` if a cap on cost could not be kept with this model. Without `connection`, it judges by the driver alone. */
-  async assertPriced(model: string | undefined, connection?: Connection): Promise<void> {
-    const { caps, driver, prices } = this.#plan;
-    if (caps.maxCostUsd === undefined || model === undefined) return;
+  async assertPriced(model: string | undefined, connection?: Connection, plan: Plan = this.#plan): Promise<void> {
+    const { caps, driver, prices } = plan;
+    if (caps.maxCostUsd === undefined || model === undefined || driver.modelAliases?.test(model)) return;
     if (driver.capabilities.cost.supported && ((await connection?.reportsCost?.(model)) ?? true)) return;
     const problem = estimateCost(model, {}, prices) === undefined ? this.#unpriced(model) : undefined;
     if (problem !== undefined) throw problem;
@@ -85,36 +94,38 @@ export class Spending {
 
   #unpriced(model: string): ReinsError | undefined {
     const unknown = `No price is known for the model "${model}"`;
+    const file = `{${JSON.stringify(model)}: {"inputUsdPerMillion": <dollars>, "outputUsdPerMillion": <dollars>}}`;
+    const cure = say`Give {prices} a JSON file with the provider's prices: ${file}.`;
     if (this.#plan.caps.maxCostUsd !== undefined) {
       return this.#cannotKeep(
-        `${unknown}, so "budget.maxCostUsd" cannot be kept. Give "prices", or cap "budget.maxTotalTokens" instead.`,
+        say`${unknown}, so {budget.maxCostUsd} cannot be enforced. ${cure} Or cap {budget.maxTotalTokens} instead.`,
       );
     }
-    if (this.#thresholds.costUsd.length > 0) this.#warn(`${unknown}, so thresholds leave its cost out. Give "prices".`);
+    if (this.#thresholds.costUsd.length > 0) this.#warn(say`${unknown}, so thresholds leave its cost out. ${cure}`);
     return undefined;
   }
 
   #unmetered(): ReinsError | undefined {
-    if (this.#tokens > 0 || !this.#plan.driverOptions.capped) return undefined;
-    return this.#cannotKeep("The model's provider reports no usage, so the budget cannot be kept.");
+    if (this.#tokens > this.#earlierTokens || !this.#plan.driverOptions.capped) return undefined;
+    return this.#cannotKeep("The model's provider reports no usage, so the budget cannot be enforced.");
   }
 
-  #cannotKeep(message: string): ReinsError | undefined {
-    if (!this.#plan.options.permissions?.bestEffort) return new ReinsError("unsupported", `${message} ${BEST_EFFORT}`);
+  #cannotKeep(message: Words): ReinsError | undefined {
+    if (!this.#plan.options.permissions?.bestEffort) return unsupported(say`${message} ${BEST_EFFORT}`);
     this.#warn(message);
     return undefined;
   }
 
-  #warn(message: string): void {
-    if (this.#warned.has(message)) return;
-    this.#warned.add(message);
-    this.#publish({ type: "warning", message });
+  #warn(message: Words): void {
+    if (this.#warned.has(textIn(message))) return;
+    this.#warned.add(textIn(message));
+    this.#events.warn(message);
   }
 
   #report(metric: Metric, value: number | undefined): void {
     const waiting = this.#thresholds[metric];
     while (value !== undefined && waiting[0] !== undefined && value >= waiting[0]) {
-      this.#publish({ type: "budget", metric, threshold: waiting.shift() as number, value });
+      this.#events.publish({ type: "budget", metric, threshold: waiting.shift() as number, value });
     }
   }
 
@@ -126,7 +137,7 @@ export class Spending {
     ];
     for (const { cap, spent, shown, key } of caps) {
       if (cap === undefined || !isOver(spent, cap)) continue;
-      const message = `The session has used ${shown(spent)}, and its cap is ${shown(cap)}. To go on, resume it, or raise "budget.${key}".`;
+      const message = say`The session has used ${shown(spent)}, and its cap is ${shown(cap)}. To go on, resume it, or raise ${named(`budget.${key}`)}.`;
       this.#stop(new ReinsError("budget_exceeded", message));
     }
   }
@@ -134,6 +145,6 @@ export class Spending {
   #stop(error: ReinsError | undefined): void {
     if (error === undefined || this.stopped !== undefined) return;
     this.stopped = error;
-    this.onStop?.(error);
+    this.#onStop(error);
   }
 }

@@ -1,13 +1,21 @@
-import { messageOf } from "../../core/errors.ts";
+import { messageOf } from "../../support/errors.ts";
+import type { JsonObject } from "../../support/json.ts";
 import { after, inSeconds, onAbort, unlessAborted } from "../../support/waiting.ts";
 
 export type Reply<Value> =
   { outcome: "answered"; value: Value } | { outcome: "failed" | "timed_out" | "withdrawn"; reason: string };
 
+export type InContext = <Value>(work: () => Value) => Value;
+
 /** Runs the caller's handlers, so that each request ends once: answered, failed, timed out or withdrawn. */
 export class Caller {
   readonly #open = new Set<AbortController>();
+  readonly #inContext: InContext;
   #refusing = false;
+
+  constructor(inContext: InContext) {
+    this.#inContext = inContext;
+  }
 
   /** Whether reins is waiting for the caller. */
   get busy(): boolean {
@@ -46,7 +54,7 @@ export class Caller {
       // The handler runs outside the frame that caused it, so what it sets off is not tied to that frame.
       const answer = Promise.resolve().then(() => {
         request.signal.throwIfAborted();
-        return handler(request.signal);
+        return this.#inContext(() => handler(request.signal));
       });
       return { outcome: "answered", value: await unlessAborted(answer, request.signal) };
     } catch (error) {
@@ -59,4 +67,10 @@ export class Caller {
       this.#open.delete(request);
     }
   }
+}
+
+/** What a cassette keeps of a reply. */
+export function ownPartOf(reply: Reply<unknown>): JsonObject {
+  if (reply.outcome === "answered") return { value: reply.value };
+  return reply.outcome === "failed" ? { thrown: reply.reason } : { [reply.outcome]: true };
 }

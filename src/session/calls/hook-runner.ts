@@ -1,10 +1,13 @@
-import { messageOf } from "../../core/errors.ts";
-import type { AgentEvent } from "../../core/events.ts";
-import type { ToolCall } from "../../driver/tool-table.ts";
-import { settlesWithin } from "../../support/waiting.ts";
+import type { ErrorCode } from "../../core/types.ts";
+import type { Connection, EventOf, ToolCall } from "../../driver/contract.ts";
 import type { Effect, Hook, Occasion, SessionFacts } from "../../hooks/hook.ts";
+import { messageOf } from "../../support/errors.ts";
+import { settlesWithin } from "../../support/waiting.ts";
+import type { EventStream } from "../events/event-stream.ts";
+import type { Lifecycle } from "../lifecycle.ts";
+import type { LoadedHooks } from "../plan/load-hooks.ts";
+import type { Plan } from "../plan/plan.ts";
 import { Caller, type Reply } from "./caller.ts";
-import type { LoadedHooks } from "../load-hooks.ts";
 
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
 /** A close should not be held up for long, unless the caller says so. */
@@ -12,43 +15,60 @@ const SESSION_END_TIMEOUT_MS = 10_000;
 /** How long hooks that only observe may go on once their turn or session is stopping. */
 const OBSERVER_GRACE_MS = 1500;
 
-export interface HookRunnerContext {
-  /** The one that a stopping turn withdraws its requests from. */
-  caller: Caller;
-  timeoutMs: number | undefined;
-  facts(): SessionFacts;
-  publish(event: AgentEvent): void;
-  interruptTurn(): void;
+/** Text for the model, and the pieces of it that the caller and the hooks wrote. */
+export interface Said {
+  text: string;
+  own: string[];
+}
+
+export function together(pieces: readonly Said[]): Said {
+  return { text: pieces.map(({ text }) => text).join("\n\n"), own: pieces.flatMap(({ own }) => own) };
 }
 
 /** Runs a session's hooks in order, and reports each run. A hook that guards and fails denies; any other warns. */
 export class HookRunner {
   readonly #loaded: LoadedHooks;
-  readonly #context: HookRunnerContext;
-  readonly #observers = new Caller();
-  readonly #background = new Caller();
+  readonly #plan: Plan;
+  readonly #life: Lifecycle;
+  readonly #events: EventStream;
+  readonly #observers: Caller;
+  readonly #background: Caller;
   readonly #inBackground = new Set<Promise<unknown>>();
+  /** No hook runs before it is set. */
+  #connection: Connection | undefined;
   #afterTools: Promise<void> = Promise.resolve();
   /** Text for the model that waits for the next prompt. */
   #pendingContext: string[] = [];
   /** Objections to finished calls, for which the agent is sent back when it stops. */
-  #feedback: string[] = [];
+  #feedback: Said[] = [];
 
-  constructor(loaded: LoadedHooks, context: HookRunnerContext) {
+  constructor(loaded: LoadedHooks, plan: Plan, life: Lifecycle, events: EventStream) {
     this.#loaded = loaded;
-    this.#context = context;
+    this.#plan = plan;
+    this.#life = life;
+    this.#observers = new Caller(life.inContext);
+    this.#background = new Caller(life.inContext);
+    this.#events = events;
   }
 
   get busy(): boolean {
     return this.#observers.busy;
   }
 
-  async sessionStart(resumed: boolean): Promise<void> {
+  /** Takes what the hooks of the agent before have yet to say. */
+  async takeOver(previous: HookRunner): Promise<void> {
+    await previous.#settle();
+    this.#pendingContext.unshift(...previous.#pendingContext.splice(0));
+    this.#feedback.unshift(...previous.#feedback.splice(0));
+  }
+
+  async sessionStart(connection: Connection, resumed: boolean): Promise<void> {
+    this.#connection = connection;
     for await (const effect of this.#run(() => ({ point: "sessionStart", resumed }))) this.#warnOfBlock(effect);
   }
 
   /** The prompt with the hooks' context, or why they refuse it. */
-  async prompt(prompt: string): Promise<{ text: string } | { refusal: string }> {
+  async prompt(prompt: string): Promise<Said | { refusal: string }> {
     const waiting = [...this.#pendingContext];
     for await (const { block, stop } of this.#run(() => ({ point: "prompt", prompt }))) {
       const refusal = block ?? stop;
@@ -56,7 +76,7 @@ export class HookRunner {
       this.#pendingContext = waiting;
       return { refusal };
     }
-    return { text: this.#withContext(prompt) };
+    return this.#withContext({ text: prompt, own: [prompt] });
   }
 
   /** Each hook sees the call as the one before left it. `rewrite` applies a change, or throws. */
@@ -87,60 +107,74 @@ export class HookRunner {
     if (!this.#loaded.hooks.some(({ point }) => point === "afterTool")) return;
     this.#afterTools = this.#afterTools.then(async () => {
       for await (const { block, stop } of this.#run(() => occasion)) {
-        if (block !== undefined) this.#feedback.push(`After your call of ${occasion.call.nativeTool}: ${block}`);
-        if (stop !== undefined) this.#context.interruptTurn();
+        if (block !== undefined)
+          this.#feedback.push({ text: `After your call of ${occasion.call.nativeTool}: ${block}`, own: [block] });
+        if (stop !== undefined) this.#life.interruptTurn();
       }
     });
   }
 
   /** The prompt that sends the agent back to work, if a hook asks for that. */
-  async turnEnd(text: string, continuations: number): Promise<string | undefined> {
+  async turnEnd(text: string, continuations: number): Promise<Said | undefined> {
     await this.#afterTools;
     const reasons = this.#feedback.splice(0);
     if (reasons.length === 0) {
       for await (const { block, stop } of this.#run(() => ({ point: "turnEnd", text, continuations }))) {
         if (stop !== undefined) return undefined;
-        if (block !== undefined) reasons.push(block);
+        if (block !== undefined) reasons.push({ text: block, own: [block] });
       }
     }
-    return reasons.length === 0 ? undefined : this.#withContext(`Feedback from a hook:\n${reasons.join("\n\n")}`);
+    const feedback = together(reasons);
+    return reasons.length === 0
+      ? undefined
+      : this.#withContext({ ...feedback, text: `Feedback from a hook:\n${feedback.text}` });
   }
 
   /** Ends what is left of a turn's hooks, so that none of them reports into the next. */
   async endTurn(): Promise<void> {
+    await this.#settle();
+    this.#feedback = [];
+  }
+
+  async #settle(): Promise<void> {
     if (this.#observers.busy && !(await settlesWithin(this.#afterTools, OBSERVER_GRACE_MS)))
       this.#observers.refuseAll();
     await this.#afterTools;
     this.#observers.resume();
-    this.#feedback = [];
   }
 
-  /** `occasion` is absent for a session that never started. */
-  async release(occasion: Extract<Occasion, { point: "sessionEnd" }> | undefined): Promise<void> {
-    if (occasion !== undefined) for await (const effect of this.#run(() => occasion)) this.#warnOfBlock(effect);
+  async release(cause: ErrorCode): Promise<void> {
+    if (this.#connection === undefined) return;
+    for await (const effect of this.#run(() => ({ point: "sessionEnd", cause }))) this.#warnOfBlock(effect);
     await settlesWithin(Promise.all(this.#inBackground), OBSERVER_GRACE_MS);
     this.#background.refuseAll();
     await this.#loaded.release();
   }
 
-  #withContext(text: string): string {
-    return [
-      text,
-      ...this.#pendingContext.splice(0).map((context) => `<hook-context>\n${context}\n</hook-context>`),
-    ].join("\n\n");
+  #withContext(said: Said): Said {
+    const contexts = this.#pendingContext.splice(0);
+    return together([
+      said,
+      ...contexts.map((one) => ({ text: `<hook-context>\n${one}\n</hook-context>`, own: [one] })),
+    ]);
   }
 
   #warnOfBlock({ block, stop }: Effect): void {
     const reason = block ?? stop;
-    if (reason !== undefined)
-      this.#context.publish({ type: "warning", message: `A hook objected where nothing can be blocked: ${reason}` });
+    if (reason !== undefined) this.#events.warn(`A hook objected where nothing can be blocked: ${reason}`);
   }
 
   /** Yields the effect of each run. `occasion` is asked afresh for each hook. */
   async *#run(occasion: () => Occasion): AsyncGenerator<Effect> {
     const { point } = occasion();
-    const { caller, timeoutMs, facts } = this.#context;
-    const usual = timeoutMs ?? (point === "sessionEnd" ? SESSION_END_TIMEOUT_MS : DEFAULT_TIMEOUT_MS);
+    const { caller } = this.#life;
+    const { options, places, policy } = this.#plan;
+    const facts = (): SessionFacts => {
+      const { info, transcriptPath } = this.#connection ?? {};
+      const sessionId = info?.sessionId ?? "";
+      return { sessionId, agent: options.agent, cwd: places.cwd, mode: policy.mode, transcriptPath };
+    };
+    const usual = options.timeouts?.hookMs ?? (point === "sessionEnd" ? SESSION_END_TIMEOUT_MS : DEFAULT_TIMEOUT_MS);
     for (const hook of this.#loaded.hooks.filter((one) => one.point === point)) {
       const limits = { timeoutMs: hook.timeoutMs ?? usual };
       const runs = await hook.runs(occasion(), facts()).catch((error: unknown) => [() => Promise.reject(error)]);
@@ -158,23 +192,18 @@ export class HookRunner {
   }
 
   #report({ point, event, label, background }: Hook, reply: Reply<Effect>): Effect {
-    const { publish } = this.#context;
+    const report = (outcome: EventOf<"hook">["outcome"], output: string | undefined): void =>
+      this.#events.publish({ type: "hook", source: "reins", event, outcome, output });
     if (reply.outcome !== "answered") {
       const failure = `The hook ${label} failed: ${reply.reason}`;
-      publish({ type: "hook", source: "reins", event, outcome: "error", output: failure });
-      if (reply.outcome !== "withdrawn") publish({ type: "warning", message: failure });
+      report("error", failure);
+      if (reply.outcome !== "withdrawn") this.#events.warn(failure);
       return (point === "prompt" || point === "beforeTool") && !background ? { block: failure } : {};
     }
     const { block, stop, context, message } = reply.value;
     const objection = block ?? stop;
-    publish({
-      type: "hook",
-      source: "reins",
-      event,
-      outcome: objection === undefined ? "success" : "blocked",
-      output: objection,
-    });
-    if (message) publish({ type: "warning", message });
+    report(objection === undefined ? "success" : "blocked", objection);
+    if (message) this.#events.warn(message);
     if (context) this.#pendingContext.push(context);
     return reply.value;
   }

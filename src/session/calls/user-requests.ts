@@ -1,9 +1,8 @@
 import * as z from "zod";
-import type { AgentEvent } from "../../core/events.ts";
-import type { Host } from "../../driver/host.ts";
-import type { CommonOptions } from "../../core/options.ts";
+import type { Host } from "../../driver/contract.ts";
 import { oneOf, problemsWith } from "../../support/schema.ts";
-import type { Caller } from "./caller.ts";
+import type { Runtime } from "../runtime.ts";
+import { ownPartOf } from "./caller.ts";
 
 const answer = z.union([z.string(), z.array(z.string())]);
 const elicitationAnswer = z.object({
@@ -13,11 +12,7 @@ const elicitationAnswer = z.object({
 const dialogAnswer = z.object({ action: oneOf(["complete", "cancel"]) });
 
 /** Passes what an agent asks its user to the caller's handlers. With no handler or no good answer, it is declined. */
-export function userRequests(
-  options: CommonOptions,
-  caller: Caller,
-  publish: (event: AgentEvent) => void,
-): Pick<Host, "askUser" | "elicit" | "showDialog"> {
+export function userRequests({ plan: { options }, life, events, answers, link }: Runtime): Host["user"] {
   async function put<Request, Answer>(
     name: string,
     handler: ((request: Request & { signal: AbortSignal }) => Answer | Promise<Answer>) | undefined,
@@ -27,26 +22,27 @@ export function userRequests(
   ): Promise<Answer | undefined> {
     if (handler === undefined) return undefined;
     const limits = { signal: withdrawn, timeoutMs: options.timeouts?.permissionMs };
-    const reply = await caller.ask((signal) => handler({ ...request, signal }), limits);
+    const reply = await answers.track(life.caller.ask((signal) => handler({ ...request, signal }), limits));
+    void link.note?.({ kind: "answer", value: { from: name, ...ownPartOf(reply) } });
     if (reply.outcome === "withdrawn") return undefined;
     const problems = reply.outcome === "answered" ? problemsWith(schema, reply.value, ["answer"]) : [reply.reason];
     if (reply.outcome === "answered" && problems.length === 0) return reply.value;
-    publish({ type: "warning", message: `The request was declined, because ${name} failed: ${problems.join(" ")}` });
+    events.warn(`The request was declined, because ${name} failed: ${problems.join(" ")}`);
     return undefined;
   }
 
   return {
-    async askUser(questions, signal) {
+    async ask(questions, signal) {
       const schema = z.array(answer).length(questions.length, "needs one answer for each question.").optional();
       const given = await put("onQuestion", options.onQuestion, { questions }, schema, signal);
-      const answers = given?.map((one) => [one].flat());
-      publish({ type: "question", questions, answers });
-      return answers;
+      const chosen = given?.map((one) => [one].flat());
+      events.publish({ type: "question", questions, answers: chosen });
+      return chosen;
     },
     async elicit(request, signal) {
       if (options.onElicitation === undefined) {
         const message = `The MCP server "${request.server}" asked for input, which was declined. Give "onElicitation" to answer it.`;
-        publish({ type: "warning", message });
+        events.warn(message);
       }
       return (
         (await put("onElicitation", options.onElicitation, request, elicitationAnswer, signal)) ?? { action: "decline" }

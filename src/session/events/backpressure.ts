@@ -1,22 +1,22 @@
-import { type Deferred, deferred } from "../../support/waiting.ts";
+import { Latch } from "../../support/waiting.ts";
 
 /** Decides when reading from the agent pauses: while an iterator is far behind, and nobody awaits the agent's reply. */
 export class Backpressure {
   readonly #apply: (paused: boolean) => void;
   #full = false;
   #lifts = 0;
-  #pause: Deferred<void> | undefined;
+  readonly #pause = new Latch();
 
   constructor(apply: (paused: boolean) => void) {
     this.#apply = apply;
   }
 
   get paused(): boolean {
-    return this.#pause !== undefined;
+    return this.#pause.isSet;
   }
 
   drained(): Promise<void> {
-    return this.#pause?.promise ?? Promise.resolve();
+    return this.#pause.cleared();
   }
 
   setFull(full: boolean): void {
@@ -39,8 +39,7 @@ export class Backpressure {
   #update(): void {
     const paused = this.#full && this.#lifts === 0;
     if (paused === this.paused) return;
-    this.#pause?.resolve();
-    this.#pause = paused ? deferred() : undefined;
+    this.#pause.set(paused);
     this.#apply(paused);
   }
 }

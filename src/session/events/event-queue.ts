@@ -1,14 +1,12 @@
-import type { AgentEvent } from "../../core/events.ts";
+import type { TurnEvent } from "../../core/types.ts";
+import { invalidOptions } from "../../support/problems.ts";
 import { type Deferred, deferred } from "../../support/waiting.ts";
+import { Backlog, gapWarning, KEPT_OF_FLOOD, MOST_KEPT } from "./backlog.ts";
 
 /** How far an iterator may fall behind, in characters of the agent's output, before reading pauses. */
 const PAUSE_ABOVE = 4 * 1024 * 1024;
-/** How much is kept for an iterator that has not been attached yet, and may never be. */
-const KEEP_UNATTACHED = 8 * 1024 * 1024;
-/** What an event costs beside its text. */
-const EVENT_OVERHEAD = 256;
 
-type Step = IteratorResult<AgentEvent, undefined>;
+type Step = IteratorResult<TurnEvent, undefined>;
 const DONE: Step = { done: true, value: undefined };
 
 export interface QueueListener {
@@ -19,13 +17,13 @@ export interface QueueListener {
 }
 
 /** One turn's events on their way to its iterator. Written by hand, since a generator costs several promises an event. */
-export class EventQueue implements AsyncIterableIterator<AgentEvent> {
+export class EventQueue implements AsyncIterableIterator<TurnEvent> {
+  /** The turn is read in another way, so a loop will hardly come. */
+  isUnlikely = false;
   readonly #listener: QueueListener;
-  #events: (AgentEvent | undefined)[] = [];
-  #sizes: number[] = [];
-  #head = 0;
-  #size = 0;
+  #backlog = new Backlog();
   #dropped = 0;
+  #lastDropped: TurnEvent | undefined;
   #attached = false;
   #full = false;
   #left = false;
@@ -36,18 +34,18 @@ export class EventQueue implements AsyncIterableIterator<AgentEvent> {
     this.#listener = listener;
   }
 
-  push(event: AgentEvent, size: number): void {
+  push(event: TurnEvent, size: number): void {
     if (this.#left) return;
     const waiting = this.#waiting.shift();
     if (waiting !== undefined) return waiting.resolve({ done: false, value: event });
-    this.#events.push(event);
-    this.#sizes.push(size + EVENT_OVERHEAD);
-    this.#size += size + EVENT_OVERHEAD;
+    this.#backlog.push(event, size);
     if (this.#attached) {
-      if (this.#size > PAUSE_ABOVE) this.#setFull(true);
+      if (this.#backlog.size > PAUSE_ABOVE) this.#setFull(true);
       return;
     }
-    for (; this.#size > KEEP_UNATTACHED && this.#head < this.#events.length - 1; this.#dropped++) this.#take();
+    const most = this.isUnlikely && this.#dropped > 0 ? KEPT_OF_FLOOD : MOST_KEPT;
+    for (; this.#backlog.size > most && this.#backlog.length > 1; this.#dropped++)
+      this.#lastDropped = this.#backlog.shift();
   }
 
   /** No more events will come. After the last one, the iterator throws `error` if there is one. */
@@ -57,19 +55,26 @@ export class EventQueue implements AsyncIterableIterator<AgentEvent> {
     for (const waiting of this.#waiting.splice(0)) this.next().then(waiting.resolve, waiting.reject);
   }
 
-  [Symbol.asyncIterator](): this {
+  /** Two loops would each get a part of the events. */
+  attach(): this {
+    if (this.#attached && !this.#left)
+      throw invalidOptions("Another loop is reading this turn. Give each further reader its own turn.events().");
     this.#attached = true;
     return this;
   }
 
+  [Symbol.asyncIterator](): this {
+    return this;
+  }
+
   next(): Promise<Step> {
-    if (this.#dropped > 0) {
+    if (this.#dropped > 0 && this.#lastDropped) {
       const message = `${this.#dropped} early events were dropped, because nothing read them. Iterate the turn at once, or use onEvent.`;
       this.#dropped = 0;
-      return Promise.resolve({ done: false, value: { type: "warning", message } });
+      return Promise.resolve({ done: false, value: gapWarning(this.#lastDropped, message) });
     }
-    const event = this.#take();
-    if (this.#full && this.#size < PAUSE_ABOVE / 2) this.#setFull(false);
+    const event = this.#backlog.shift();
+    if (this.#full && this.#backlog.size < PAUSE_ABOVE / 2) this.#setFull(false);
     if (event !== undefined) return Promise.resolve({ done: false, value: event });
     if (this.#left) return Promise.resolve(DONE);
     if (this.#ending !== undefined) {
@@ -83,22 +88,11 @@ export class EventQueue implements AsyncIterableIterator<AgentEvent> {
 
   async return(): Promise<Step> {
     this.#left = true;
-    [this.#events, this.#sizes, this.#head, this.#size] = [[], [], 0, 0];
+    this.#backlog = new Backlog();
     for (const waiting of this.#waiting.splice(0)) waiting.resolve(DONE);
     this.#setFull(false);
     await this.#listener.onLeave();
     return DONE;
-  }
-
-  #take(): AgentEvent | undefined {
-    const event = this.#events[this.#head];
-    if (event === undefined) return undefined;
-    this.#size -= this.#sizes[this.#head] ?? 0;
-    this.#events[this.#head++] = undefined;
-    if (this.#head >= 1024 && this.#head * 2 >= this.#events.length) {
-      [this.#events, this.#sizes, this.#head] = [this.#events.slice(this.#head), this.#sizes.slice(this.#head), 0];
-    }
-    return event;
   }
 
   #setFull(full: boolean): void {

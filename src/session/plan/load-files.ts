@@ -1,9 +1,9 @@
-import { problemsError } from "../../core/errors.ts";
-import type { ServerTable } from "../../core/mcp.ts";
+import type { ServerTable } from "../../driver/contract.ts";
+import { refuse, refuseFile } from "../../support/problems.ts";
 import { problemsWith } from "../../support/schema.ts";
-import { pricesSchema, refuse } from "./check-options.ts";
+import type { Prices } from "../budget/pricing.ts";
+import { pricesSchema } from "./check-options.ts";
 import type { Plan } from "./plan.ts";
-import type { Prices } from "../pricing.ts";
 
 /** Completes a plan with the MCP servers and the prices, which may be in files. Throws if they are not valid. */
 export async function loadFiles(plan: Plan): Promise<void> {
@@ -23,7 +23,6 @@ async function loadServers({ options, driverOptions, toolbox, warnings }: Plan):
 
 async function loadPrices(path: string): Promise<Prices> {
   const prices = (await import("../../files/read-json.ts")).readJsonFile(path);
-  const problems = problemsWith(pricesSchema, prices).map((problem) => `${path}: ${problem}`);
-  if (problems.length > 0) throw problemsError("invalid_file", problems);
+  refuseFile(path, problemsWith(pricesSchema, prices));
   return prices as Prices;
 }

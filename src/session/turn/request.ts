@@ -1,7 +1,8 @@
 import * as z from "zod";
-import type { Image, PromptInput } from "../../core/content.ts";
-import type { SendOptions } from "../../core/options.ts";
-import { problemsWith, strictObject } from "../../support/schema.ts";
+import type { PromptInput, SendOptions } from "../../core/types.ts";
+import type { Image } from "../../support/image.ts";
+import type { Words } from "../../support/problems.ts";
+import { optionProblems, strictObject } from "../../support/schema.ts";
 import { type Checker, compileSchema } from "../../tools/checker.ts";
 import { partsSchema, readParts } from "../../tools/parts.ts";
 import { duration, signal } from "../plan/check-options.ts";
@@ -13,6 +14,13 @@ const sendSchema = strictObject({
   output: z.unknown(),
 } satisfies Record<keyof SendOptions, z.ZodType>).partial();
 
+const readerSchema = strictObject({ after: z.number().int().nonnegative("cannot be negative."), signal }).partial();
+
+/** What is wrong with the options of `turn.events`. */
+export function readerProblems(options: unknown): Words[] {
+  return optionProblems(readerSchema, options);
+}
+
 /** A prompt and its options, checked and read. */
 export interface TurnRequest {
   text: string;
@@ -20,7 +28,7 @@ export interface TurnRequest {
   checker: Checker | undefined;
   options: SendOptions;
   /** A request with problems must not be sent. */
-  problems: string[];
+  problems: Words[];
 }
 
 export function textProblems(text: unknown): string[] {
@@ -30,8 +38,8 @@ export function textProblems(text: unknown): string[] {
 
 /** Throws only for an image that cannot be used. */
 export function readRequest(prompt: PromptInput, options: SendOptions): TurnRequest {
-  const problems = problemsWith(sendSchema, options);
-  const malformed = Array.isArray(prompt) ? problemsWith(partsSchema, prompt, ["prompt"]) : textProblems(prompt);
+  const problems: Words[] = optionProblems(sendSchema, options);
+  const malformed = Array.isArray(prompt) ? optionProblems(partsSchema, prompt, ["prompt"]) : textProblems(prompt);
   const parts =
     malformed.length > 0 ? [] : readParts(typeof prompt === "string" ? [{ type: "text", text: prompt }] : prompt);
   const images = parts.filter((part) => part.type === "image");

@@ -1,7 +1,7 @@
-import type { AgentEvent, EventOf } from "../../core/events.ts";
-import { compact } from "../../support/json.ts";
-import type { Denial, TurnResult, Usage } from "../../core/result.ts";
+import type { AgentEvent, Denial, TurnResult, Usage } from "../../core/types.ts";
+import type { EventOf } from "../../driver/contract.ts";
 import { withUsage } from "../../driver/kit/usage.ts";
+import { compact } from "../../support/json.ts";
 
 type Block = EventOf<"text" | "thinking">;
 
@@ -9,29 +9,40 @@ type Block = EventOf<"text" | "thinking">;
 export class Tally {
   /** The main agent's text, by message. */
   readonly #messages = new Map<string, string[]>();
+  /** The messages from before a hand-over, after which ids may repeat. */
+  readonly #earlier: string[][] = [];
   /** Deltas whose whole block has not arrived, by message. */
   readonly #previews = { text: new Map<string, Block>(), thinking: new Map<string, Block>() };
   readonly #calls = new Map<string, EventOf<"tool_call">>();
   readonly #changedFiles = new Set<string>();
   readonly #denials: Denial[] = [];
   readonly #warnings: string[] = [];
+  /** The main agent's blocks since its last tool call, with no secret masked. */
+  #answer: Block[] = [];
+  /** The messages whose block began before that call, and had not arrived whole. */
+  #overtaken = new Set<string>();
   #usage: Usage = { byModel: {} };
 
-  add(event: AgentEvent): void {
+  /** `plain` is the same event before its secrets were masked. */
+  add(event: AgentEvent, plain: AgentEvent = event): void {
     switch (event.type) {
       case "text_delta":
       case "thinking_delta":
         return this.#preview(event);
       case "text":
       case "thinking":
+        if (plain.type === "text" && plain.parentCallId === undefined) this.#noteAnswer(plain);
         this.#previews[event.type].delete(event.messageId);
         if (event.type === "thinking" || event.parentCallId !== undefined || event.text.trim() === "") return;
         if (!this.#messages.get(event.messageId)?.push(event.text)) this.#messages.set(event.messageId, [event.text]);
         return;
       case "discarded":
         for (const map of [this.#previews.text, this.#previews.thinking, this.#messages]) map.delete(event.messageId);
+        this.#answer = this.#answer.filter(({ messageId }) => messageId !== event.messageId);
         return;
       case "tool_call":
+        if (event.parentCallId === undefined)
+          [this.#answer, this.#overtaken] = [[], new Set(this.#previews.text.keys())];
         return void this.#calls.set(event.callId, event);
       case "tool_result":
         return void this.#calls.delete(event.callId);
@@ -46,13 +57,26 @@ export class Tally {
     }
   }
 
+  /** The turn goes on after a failure. What was said before is no answer. */
+  carryOn(): void {
+    this.#earlier.push(...this.#messages.values());
+    this.#messages.clear();
+    [this.#answer, this.#overtaken] = [[], new Set()];
+  }
+
   /** The blocks that were cut off while they streamed. */
   unfinishedBlocks(): Block[] {
     return [...this.#previews.thinking.values(), ...this.#previews.text.values()];
   }
 
+  /** The last message, unless a tool call followed it: a remark on the way is no answer. Its secrets are not masked. */
+  get answer(): string {
+    const last = this.#answer.at(-1)?.messageId;
+    return this.#answer.flatMap(({ messageId, text }) => (messageId === last ? text : [])).join("\n\n");
+  }
+
   summary(): Pick<TurnResult, "text" | "messages" | "changedFiles" | "denials" | "warnings" | "usage"> {
-    const messages = [...this.#messages.values()].map((blocks) => blocks.join("\n\n"));
+    const messages = [...this.#earlier, ...this.#messages.values()].map((blocks) => blocks.join("\n\n"));
     return {
       text: messages.at(-1) ?? "",
       messages,
@@ -61,6 +85,10 @@ export class Tally {
       warnings: this.#warnings,
       usage: this.#usage,
     };
+  }
+
+  #noteAnswer(block: Block): void {
+    if (!this.#overtaken.delete(block.messageId) && block.text.trim() !== "") this.#answer.push(block);
   }
 
   #preview({ type: deltaType, text, messageId, parentCallId }: EventOf<"text_delta" | "thinking_delta">): void {

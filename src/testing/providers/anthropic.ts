@@ -1,5 +1,5 @@
-import { type JsonObject, objects, str, textOf } from "../../support/json.ts";
 import { pieces } from "../../script/steps.ts";
+import { type JsonObject, objects, str, textOf } from "../../support/json.ts";
 import { argumentText, type Chunk, type Provider, type Reply } from "./provider.ts";
 
 const ERROR_TYPES: Record<number, string> = {
@@ -73,6 +73,10 @@ function streamBlock(block: JsonObject, index: number): Chunk[] {
 
 /** Anthropic's Messages API. */
 export const anthropic: Provider = {
+  contextFull: {
+    type: "error",
+    error: { type: "invalid_request_error", message: "prompt is too long: 1200000 tokens > 1000000 maximum" },
+  },
   path: /\/v1\/messages$/,
   read(body) {
     const fromUser = objects(body.messages).filter(({ role }) => role === "user");

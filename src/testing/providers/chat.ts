@@ -1,6 +1,6 @@
-import { type JsonObject, obj, objects, str, textOf } from "../../support/json.ts";
 import { pieces } from "../../script/steps.ts";
-import { argumentText, type Chunk, openAiError, type Provider, type Reply } from "./provider.ts";
+import { type JsonObject, obj, objects, str, textOf } from "../../support/json.ts";
+import { argumentText, type Chunk, OPENAI_CONTEXT_FULL, openAiError, type Provider, type Reply } from "./provider.ts";
 
 const CUTS = { refusal: "content_filter", length: "length" };
 
@@ -29,6 +29,7 @@ function parts(reply: Reply): { head: JsonObject; calls: JsonObject[]; finish: s
 
 /** OpenAI's Chat Completions API, with the `reasoning_content` field that compatible servers add. */
 export const chat: Provider = {
+  contextFull: OPENAI_CONTEXT_FULL,
   path: /\/chat\/completions$/,
   read(body) {
     const from = (role: string): string[] =>

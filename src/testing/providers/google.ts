@@ -1,5 +1,5 @@
-import { type JsonObject, obj, objects, str } from "../../support/json.ts";
 import { pieces } from "../../script/steps.ts";
+import { type JsonObject, obj, objects, str } from "../../support/json.ts";
 import type { Provider, Reply } from "./provider.ts";
 
 const STATUSES: Record<number, string> = {
@@ -42,6 +42,13 @@ const calls = (reply: Reply): JsonObject[] =>
 
 /** Google's Gemini API. */
 export const google: Provider = {
+  contextFull: {
+    error: {
+      code: 400,
+      status: "INVALID_ARGUMENT",
+      message: "The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).",
+    },
+  },
   path: /\/models\/[^/]+:(streamG|g)enerateContent$/,
   read(body, path) {
     const parts = objects(body.contents).flatMap((content) => (content.role === "user" ? objects(content.parts) : []));

@@ -1,5 +1,6 @@
+import type { ModelRequest } from "../../core/script.ts";
+import type { ModelCall } from "../../driver/contract.ts";
 import type { JsonObject } from "../../support/json.ts";
-import type { ModelCall, ModelRequest } from "../../driver/scripted.ts";
 
 /** What the model says, before it is put in a provider's format. */
 export interface Reply {
@@ -32,11 +33,21 @@ export interface Provider {
   stream(reply: Reply): Chunk[];
   whole(reply: Reply): JsonObject;
   error(status: number, message: string): JsonObject;
+  /** The body of the HTTP 400 for a request that is too long. */
+  readonly contextFull: JsonObject;
 }
 
 export function argumentText({ input }: ModelCall): string {
   return typeof input === "string" ? input : JSON.stringify(input);
 }
+
+export const OPENAI_CONTEXT_FULL: JsonObject = {
+  error: {
+    message: "Your input exceeds the context window of this model.",
+    type: "invalid_request_error",
+    code: "context_length_exceeded",
+  },
+};
 
 /** The error body that both of OpenAI's APIs use. */
 export function openAiError(status: number, message: string): JsonObject {

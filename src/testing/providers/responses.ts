@@ -1,6 +1,6 @@
-import { type JsonObject, objects, str, textOf } from "../../support/json.ts";
 import { pieces } from "../../script/steps.ts";
-import { argumentText, type Chunk, openAiError, type Provider, type Reply } from "./provider.ts";
+import { type JsonObject, objects, str, textOf } from "../../support/json.ts";
+import { argumentText, type Chunk, OPENAI_CONTEXT_FULL, openAiError, type Provider, type Reply } from "./provider.ts";
 
 const CUTS = { refusal: "content_filter", length: "max_output_tokens" };
 
@@ -78,6 +78,7 @@ function toolNames(tools: unknown): string[] {
 
 /** OpenAI's Responses API. */
 export const responses: Provider = {
+  contextFull: OPENAI_CONTEXT_FULL,
   path: /\/responses$/,
   read(body) {
     const input = objects(body.input);

@@ -1,11 +1,11 @@
 import { expect } from "vitest";
-import { failureOf } from "../../support/bench.ts";
+import { isUnsupported } from "../../support/claims.ts";
 
 const USAGE = { inputTokens: 1000, outputTokens: 100 };
 // Each command differs, since some agents stop by themselves at a call that repeats.
 const loop = () => Array.from({ length: 30 }, (_, step) => ({ shell: `echo ${step} >> steps`, usage: USAGE }));
 
-export const budgets = {
+export const budgetsInDepth = {
   async "reports each threshold once, and stops a loop at the model call that passes the cap on cost"(t) {
     const first = await t.start({ budget: { thresholds: { costUsd: 1e-6, turns: [2, 9], tokens: [2000, 1000] } } });
     const reports = [];
@@ -24,9 +24,8 @@ export const budgets = {
     await first.close();
 
     // What the session spent before the resume does not count.
-    const starting = t.start({ resume: first.id, budget: { maxCostUsd: usage.costUsd * 2.5 } });
-    if (!t.can("caps")) return expect((await failureOf(starting)).code).toBe("unsupported");
-    const session = await starting;
+    if (!t.able("caps")) return;
+    const session = await t.start({ resume: first.id, budget: { maxCostUsd: usage.costUsd * 2.5 } });
     const before = t.model.requests.length;
     const { error, result } = await t.attempt(session, [...loop().slice(0, 3), { text: "More.", fault: "hang" }]);
     expect(error).toMatchObject({ code: "budget_exceeded", retryable: false, result: { status: "failed" } });
@@ -35,19 +34,26 @@ export const budgets = {
     expect(result.usage).toMatchObject({ inputTokens: 3000, costUsd: expect.closeTo(usage.costUsd * 3, 9) });
     expect(t.read("steps")).toMatch(/^0\n1\n(2\n)?$/);
   },
+};
 
-  async "stops a subagent's loop at the cap on tokens"(t) {
-    if (!t.able("caps")) {
-      const budget = { maxTotalTokens: 1 };
-      const session = await t.start({ budget, permissions: { bestEffort: true } });
-      return expect((await t.turn(session, [{ text: "Hello." }])).result.warnings.join()).toContain("caps");
-    }
-    const session = await t.start({ budget: { maxTotalTokens: 4000 } });
-    const subagent = { subagent: { prompt: "Do the endless job.", steps: loop() }, usage: USAGE };
-    const { error, result } = await t.attempt(session, t.able("subagents") ? [subagent, ...loop()] : loop());
-    expect(error.code).toBe("budget_exceeded");
-    await session.closed;
-    expect(result.usage.inputTokens).toBe(4000);
-    expect(t.model.requests.filter(({ raw }) => raw.includes("echo 3 >> steps"))).toEqual([]);
+export const budgets = {
+  async "stops a loop, a subagent's too, at the cap on tokens"(t) {
+    const budget = { maxTotalTokens: 4000 };
+    await t.shows("caps", {
+      async proof() {
+        const session = await t.start({ budget });
+        const subagent = { subagent: { prompt: "Do the endless job.", steps: loop() }, usage: USAGE };
+        const { error, result } = await t.attempt(session, t.able("subagents") ? [subagent, ...loop()] : loop());
+        expect([error.code, (await session.closed).code]).toEqual(["budget_exceeded", "budget_exceeded"]);
+        expect(result.usage.inputTokens).toBe(4000);
+        expect(t.model.requests.filter(({ raw }) => raw.includes("echo 3 >> steps"))).toEqual([]);
+      },
+      async refusal() {
+        await isUnsupported(() => t.start({ budget }))();
+        if (!t.inDepth) return;
+        const session = await t.start({ budget, permissions: { bestEffort: true } });
+        expect((await t.turn(session, [{ text: "Hello." }])).result.warnings.join()).toContain("caps");
+      },
+    });
   },
 };

@@ -2,27 +2,13 @@ import { expect } from "vitest";
 import { checkHealth } from "../../../src/index.ts";
 
 export const failures = {
-  async "names 404, 429, 500 and 401, and only the last closes the session"(t) {
-    const session = await t.start();
-    const fails = async (status, expected, message) => {
-      const { error, result, of } = await t.attempt(session, [{ error: { status, message } }]);
-      expect(error).toMatchObject(expected);
-      expect(result).toMatchObject({ status: "failed", text: "", error: expected });
-      expect(of("text")).toEqual([]);
-    };
-    await fails(404, { code: "model_not_found", retryable: false }, "The model does not exist.");
-    await fails(429, { code: "rate_limited", retryable: true });
-    await fails(500, { code: "provider_error", retryable: true });
-    expect((await t.turn(session, [{ text: "Recovered." }])).result.messages).toEqual(["Recovered."]);
-    await fails(401, { code: "auth", retryable: false });
-    expect((await session.closed).code).toBe("auth");
-  },
-
   async "completes after a failed request and after a dropped stream, with the answer once"(t, session) {
     const failed = await t.turn(session, [{ error: { status: 500 }, times: 1 }, { text: "Second try." }]);
     expect(failed.result.messages).toEqual(["Second try."]);
-    if (t.can("retryEvents")) expect(failed.of("retry")).toMatchObject([{ attempt: 1, code: "provider_error" }]);
-    else expect(failed.of("retry")).toEqual([]);
+    await t.shows("retryEvents", {
+      proof: () => expect(failed.of("retry")).toMatchObject([{ attempt: 1, code: "provider_error" }]),
+      refusal: () => expect(failed.of("retry")).toEqual([]),
+    });
 
     const dropped = await t.attempt(session, [{ text: "Cut off here", fault: "drop" }, { text: "Whole answer." }]);
     // An agent may give up on a broken stream, but must not pass half an answer off as the answer.
@@ -42,6 +28,23 @@ export const failures = {
     expect((await t.turn(session, [{ text: "Whole." }])).result.messages).toEqual(["Whole."]);
   },
 
+  async "names 404, 429, 500 and 401, and only the last closes the session"(t, session) {
+    const fails = async (status, expected, message) => {
+      const { error, result, of } = await t.attempt(session, [{ error: { status, message } }]);
+      expect(error).toMatchObject(expected);
+      expect(result).toMatchObject({ status: "failed", text: "", error: expected });
+      expect(of("text")).toEqual([]);
+    };
+    await fails(404, { code: "model_not_found", retryable: false }, "The model does not exist.");
+    await fails(429, { code: "rate_limited", retryable: true });
+    await fails(500, { code: "provider_error", retryable: true });
+    expect((await t.turn(session, [{ text: "Recovered." }])).result.messages).toEqual(["Recovered."]);
+    await fails(401, { code: "auth", retryable: false });
+    expect((await session.closed).code).toBe("auth");
+  },
+};
+
+export const failuresInDepth = {
   async "the health check names a bad key, a bad model and a dead endpoint, and does not sit through retries"(t) {
     const options = { ...(await t.particulars.patient(t.options())), permissions: undefined };
     const check = (steps) => {

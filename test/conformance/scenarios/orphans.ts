@@ -33,9 +33,11 @@ async function leavesNothing(t, ending) {
   expect([pids.filter(isAlive), readdirSync(temporary), isAlive(stranger)]).toEqual([[], [], true]);
 }
 
-export const orphans = Object.fromEntries(
-  Object.keys(ENDINGS).map((ending) => [
-    `leaves no process and no private file after ${ending}`,
-    (t) => leavesNothing(t, ending),
-  ]),
-);
+const after = (endings) =>
+  Object.fromEntries(
+    endings.map((ending) => [`leaves no process and no private file after ${ending}`, (t) => leavesNothing(t, ending)]),
+  );
+
+// Every other scenario closes its session, and this ending leaves the most to the guard.
+export const orphans = after(["SIGKILL"]);
+export const orphansInDepth = after(Object.keys(ENDINGS).filter((ending) => ending !== "SIGKILL"));

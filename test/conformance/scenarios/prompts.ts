@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import * as z from "zod";
 import { collect, failureOf, until } from "../../support/bench.ts";
+import { isUnsupported, whether } from "../../support/claims.ts";
 import { png } from "../../support/images.ts";
 
 const FINDINGS = {
@@ -20,11 +21,16 @@ const FINDINGS = {
 
 export const prompts = {
   async "gives a checked value, repairs a wrong one, and fails on prose"(t, session) {
-    expect(t.can("output")).toBe(true);
-    const verdict = z.object({ verdict: z.enum(["pass", "fail"]) });
-    const valid = await t.turn(session, [{ text: '{"verdict":"pass"}' }], "Judge.", { output: verdict });
-    expect(valid.result.output).toEqual({ verdict: "pass" });
-    expect(t.modelSaw('"enum":["pass","fail"]')).toBe(true);
+    const output = z.object({ verdict: z.enum(["pass", "fail"]) });
+    const judge = () => t.turn(session, [{ text: '{"verdict":"pass"}' }], "Judge.", { output });
+    await t.shows("output", {
+      async proof() {
+        expect((await judge()).result.output).toEqual({ verdict: "pass" });
+        expect(t.modelSaw('"enum":["pass","fail"]')).toBe(true);
+      },
+      refusal: isUnsupported(judge),
+    });
+    if (!t.inDepth) return;
 
     const steps = [{ text: '[{"line":"seven"}]' }, { text: 'Here:\n```json\n[{"line":7}]\n```' }];
     const repaired = await t.turn(session, steps, "Review.", { output: FINDINGS });
@@ -45,13 +51,14 @@ export const prompts = {
       { type: "image", path: join(t.outside, "shot.png") },
       { type: "image", data: png(100) },
     ];
-    if (t.can("images")) {
-      await t.turn(session, [{ text: "Seen." }], prompt);
-      for (const told of ["/compare these", png(200).toString("base64"), png(100).toString("base64")])
-        expect(t.lastRequest().raw).toContain(told);
-    } else {
-      expect(() => session.send(prompt)).toThrow(expect.objectContaining({ code: "unsupported" }));
-    }
+    await t.shows("images", {
+      async proof() {
+        await t.turn(session, [{ text: "Seen." }], prompt);
+        for (const told of ["/compare these", png(200).toString("base64"), png(100).toString("base64")])
+          expect(t.lastRequest().raw).toContain(told);
+      },
+      refusal: isUnsupported(() => session.send(prompt)),
+    });
 
     t.model.play([
       { shell: "touch begun; until [ -e go ]; do sleep 0.05; done" },
@@ -61,17 +68,23 @@ export const prompts = {
     const turn = session.send("Work.");
     await until(() => t.has("begun"));
     const steering = turn.steer("/use-tabs @instead");
-    if (t.can("steer")) await steering;
-    else expect((await failureOf(steering)).code).toBe("unsupported");
+    await steering.catch(() => {});
     t.write({ go: "" });
     expect((await collect(turn)).result).toMatchObject({ status: "completed", text: "Steered." });
+    await t.shows("steer", {
+      // It came with the very next request, and not as a prompt of its own.
+      proof: () =>
+        expect(t.model.requests.slice(before).map(({ raw }) => raw.includes("/use-tabs @instead"))).toEqual([
+          false,
+          true,
+        ]),
+      refusal: isUnsupported(() => steering),
+    });
     if (!t.able("steer")) return;
-    // It came with the very next request, and not as a prompt of its own.
-    expect(t.model.requests.slice(before).map(({ raw }) => raw.includes("/use-tabs @instead"))).toEqual([false, true]);
     expect((await failureOf(turn.steer("Too late."))).code).toBe("turn_ended");
 
     // However close to its start or its end, the turn answers the text, and the next turn knows nothing of it.
-    for (const moment of ["start", "text_delta", "text", "usage"]) {
+    for (const moment of t.inDepth ? ["start", "text_delta", "text", "usage"] : ["start", "text"]) {
       t.model.play([{ text: "One two three.", times: "forever", delayMs: 5 }]);
       const racing = session.send("Race.");
       let steered = moment === "start" ? racing.steer(`steer-at-${moment}.`) : undefined;
@@ -86,19 +99,22 @@ export const prompts = {
     }
   },
 
-  // It is the last on the shared session, whose history it makes long.
+  // It comes late on the shared session, whose history it makes long.
   async "sends a prompt as literal text, unless it may be expanded"(t, session) {
     t.write({ "note.txt": "contents-of-the-note" });
     const long = `--${"long prompt ".repeat(20_000)}end`;
-    for (const prompt of ["/greet", "/help", "!touch ran", "Look at @note.txt now", long]) {
-      const { result, error } = await t.attempt(session, [{ text: "Taken." }], prompt);
-      if (!t.can("literalPrompts") && /^\/|@/.test(prompt)) {
-        expect(error).toMatchObject({ code: "unsupported", message: expect.stringContaining('"expand"') });
-        continue;
-      }
-      expect(result.text).toBe("Taken.");
+    async function arrives(prompt) {
+      expect((await t.turn(session, [{ text: "Taken." }], prompt)).result.text).toBe("Taken.");
       expect(t.lastRequest().userTexts.some((text) => text.includes(prompt))).toBe(true);
     }
+    const refused = { code: "unsupported", message: expect.stringContaining('"expand"') };
+    for (const prompt of ["/greet", "/help", "Look at @note.txt now"]) {
+      await t.shows("literalPrompts", {
+        proof: () => arrives(prompt),
+        refusal: async () => expect((await t.attempt(session, [], prompt)).error).toMatchObject(refused),
+      });
+    }
+    await arrives("!touch ran");
     expect([t.has("ran"), t.modelSaw("contents-of-the-note"), t.modelSaw("prompt-of-the-command")]).toEqual([
       false,
       false,
@@ -106,7 +122,8 @@ export const prompts = {
     ]);
 
     const { result } = await t.turn(session, [{ text: "Taken." }], "/greet", { expand: true });
-    expect(t.modelSaw("prompt-of-the-command")).toBe(t.can("expand"));
-    expect(result.warnings).toHaveLength(t.can("expand") ? 0 : 1);
+    await t.shows("expand", whether(t.modelSaw("prompt-of-the-command")));
+    expect(result.warnings).toHaveLength(t.able("expand") ? 0 : 1);
+    await arrives(long);
   },
 };

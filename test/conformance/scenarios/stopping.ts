@@ -7,12 +7,14 @@ import { bystander, descendants, FAMILY_SCRIPT, familyPids } from "../../support
 const HOLD = [{ shell: "./family.sh" }, { text: "Too late.", times: "forever" }];
 const HANG = [{ text: "Half an answer", fault: "hang", times: "forever" }];
 
-export const stopping = {
+export const crashing = {
   async "interrupt stops the running command, the session goes on, and a killed agent is a crash that leaves nothing"(
     t,
+    user,
   ) {
+    const { session } = user;
+    user.onPermission = () => ({ decision: "allow" });
     t.write({ "family.sh": FAMILY_SCRIPT });
-    const session = await t.start();
     t.model.play(HOLD);
     const turn = session.send("Go on.");
     const pids = await familyPids(t.cwd);
@@ -39,7 +41,9 @@ export const stopping = {
     expect([[...pids, ...later].filter(isAlive), isAlive(stranger)]).toEqual([[], true]);
     expect(() => session.send("Again.")).toThrow(expect.objectContaining({ code: "session_closed" }));
   },
+};
 
+export const stopping = {
   async "keeps turns in step through every way of stopping one"(t, session) {
     const answers = async (text) => expect((await t.turn(session, [{ text }])).result.messages).toEqual([text]);
 
@@ -75,6 +79,8 @@ export const stopping = {
       await answers("After an early interrupt.");
     }
 
+    if (!t.inDepth) return;
+
     t.model.play(SLOW);
     const abort = new AbortController();
     const aborted = await collect(
@@ -85,7 +91,9 @@ export const stopping = {
     expect((await t.attempt(session, HANG, "Time out.", { timeoutMs: 700 })).error.code).toBe("timeout");
     await answers("After them all.");
   },
+};
 
+export const stoppingInDepth = {
   async "times out on a silent model, but not on a slow tool"(t) {
     const session = await t.start({ timeouts: { idleMs: 6000 } });
     await t.turn(session, [{ shell: "sleep 7" }, { text: "Slept." }]);

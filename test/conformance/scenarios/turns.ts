@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { expect } from "vitest";
-import { failureOf } from "../../support/bench.ts";
+import { collect } from "../../support/bench.ts";
+import { AMBIENT_SECRET } from "../sessions.ts";
 
+const DONE = { text: "Done." };
 const SPENT = { inputTokens: 1000, cachedInputTokens: 400, outputTokens: 100, reasoningTokens: 30 };
-const REPORTED = { inputTokens: 1000, cachedInputTokens: 400, outputTokens: 100 };
-const UNKNOWN_ID = "0b6f6c1e-52d4-4c0a-9a57-3f1d2e8c7b90";
 
 export const turns = {
   async "streams text and thinking, and ends with one result"(t, session) {
@@ -27,16 +27,17 @@ export const turns = {
     expect(of("text")).toMatchObject([{ text: answer }]);
     expect(of("thinking").map(({ text }) => text)).toEqual([expect.stringContaining("Let me think.")]);
     const joined = (type) => of(type).reduce((all, { text }) => all + text, "");
-    if (t.can("deltas")) {
-      expect(of("text_delta").length).toBeGreaterThan(1);
-      expect(of("text_delta")[0]).toMatchObject({ messageId: of("text")[0].messageId, raw: expect.any(Object) });
-      expect([joined("text_delta"), joined("thinking_delta")]).toEqual([
-        answer,
-        expect.stringContaining("Let me think."),
-      ]);
-    } else {
-      expect([joined("text_delta"), of("text")[0].raw]).toEqual(["", expect.any(Object)]);
-    }
+    await t.shows("deltas", {
+      proof() {
+        expect(of("text_delta").length).toBeGreaterThan(1);
+        expect(of("text_delta")[0]).toMatchObject({ messageId: of("text")[0].messageId, raw: expect.any(Object) });
+        expect([joined("text_delta"), joined("thinking_delta")]).toEqual([
+          answer,
+          expect.stringContaining("Let me think."),
+        ]);
+      },
+      refusal: () => expect([joined("text_delta"), of("text")[0].raw]).toEqual(["", expect.any(Object)]),
+    });
     expect(events.filter((event) => event.unrecognized)).toEqual([]);
     expect(result).toMatchObject({
       agent: t.agent,
@@ -47,47 +48,6 @@ export const turns = {
       warnings: [],
     });
     expect(JSON.stringify(events)).not.toContain("scripted-model-api-key");
-  },
-
-  async "counts usage for each turn alone, and remembers, also after a resume, a continue and a fork"(t) {
-    const codeOf = async (options) => (await failureOf(t.start(options))).code;
-    expect(await codeOf({ continueLast: true })).toBe(t.can("continueLast") ? "session_not_found" : "unsupported");
-    expect(await codeOf({ resume: UNKNOWN_ID })).toBe(t.can("resume") ? "session_not_found" : "unsupported");
-    const first = await t.start();
-    const one = await t.turn(first, [{ text: "Noted-alpha.", usage: SPENT }], "The word is quince.");
-    const two = await t.turn(first, [{ text: "Noted-beta.", usage: SPENT }], "Which word?");
-    expect(t.lastRequest().raw).toMatch(/quince[\s\S]*Noted-alpha/);
-    expect(first.usage).toMatchObject({ inputTokens: 2000, outputTokens: 200 });
-    await first.close();
-
-    const results = [one.result, two.result];
-    const ways = {
-      resume: { resume: first.id },
-      continueLast: { continueLast: true },
-      fork: { resume: first.id, fork: true },
-    };
-    for (const [way, options] of Object.entries(ways)) {
-      if (!t.can(way)) {
-        expect(await codeOf(options)).toBe("unsupported");
-        continue;
-      }
-      const again = await t.start(options);
-      const { id } = again;
-      const { of, result } = await t.turn(again, [{ text: "Still quince.", usage: SPENT }], "And now?");
-      expect([way, id === first.id, result.sessionId]).toEqual([way, way !== "fork", id]);
-      expect(t.lastRequest().raw).toMatch(/quince[\s\S]*Noted-beta/);
-      expect(of("text").map(({ text }) => text)).toEqual(["Still quince."]);
-      results.push(result);
-      await again.close();
-    }
-    for (const { usage } of results) {
-      expect(usage).toMatchObject(REPORTED);
-      expect(Object.values(usage.byModel)).toMatchObject([REPORTED]);
-      if (t.can("cost"))
-        expect(usage).toMatchObject({ costUsd: expect.closeTo(one.result.usage.costUsd, 9), costSource: "reported" });
-      else expect(usage.costSource).not.toBe("reported");
-      expect(usage.costUsd).not.toBe(0);
-    }
   },
 
   async "reports shell calls, reads and file changes under common names"(t, session) {
@@ -141,18 +101,20 @@ export const turns = {
       { text: "Subagent's words.", usage: SPENT },
     ];
     const script = [{ subagent: { prompt: "Do the side job.", steps } }, { text: "Main answer." }];
-    if (!t.can("subagents")) {
-      await t.turn(session, [{ text: "Alone." }]);
-      expect(t.lastRequest().tools.filter((name) => /agent|task|generalist/i.test(name))).toEqual([]);
-      expect(t.can("subagentUsage")).toBe(false);
-      return;
-    }
-    const { of, result } = await t.turn(session, script);
-    expect(t.has("by-subagent")).toBe(true);
-    const parent = of("tool_call").find(({ tool }) => tool === "subagent");
-    expect(of("tool_call").find(({ tool }) => tool === "bash").parentCallId).toBe(parent.callId);
+    const { of, result } = await t.turn(session, t.able("subagents") ? script : script.slice(1));
     expect(result.messages).toEqual(["Main answer."]);
-    expect(result.usage.inputTokens).toBe(t.can("subagentUsage") ? 2200 : 200);
+    await t.shows("subagents", {
+      proof() {
+        const parent = of("tool_call").find(({ tool }) => tool === "subagent");
+        expect(of("tool_call").find(({ tool }) => tool === "bash").parentCallId).toBe(parent.callId);
+        expect(t.has("by-subagent")).toBe(true);
+      },
+      refusal: () => expect(t.lastRequest().tools.filter((name) => /agent|task|generalist/i.test(name))).toEqual([]),
+    });
+    await t.shows("subagentUsage", {
+      proof: () => expect(result.usage.inputTokens).toBe(2200),
+      refusal: () => expect(result.usage.inputTokens).toBe(t.able("subagents") ? 200 : 100),
+    });
   },
 
   async "ends a turn only when its background subagent has finished"(t, session) {
@@ -166,5 +128,52 @@ export const turns = {
     const next = await t.turn(session, [{ text: "Next answer." }]);
     expect(next.events.filter(({ parentCallId }) => parentCallId)).toEqual([]);
     expect(next.result.messages).toEqual(["Next answer."]);
+  },
+};
+
+const planOf = (...statuses) => statuses.map((status, index) => ({ text: `Ann's step ${index}`, status }));
+
+/** Prints until the file `seen` is there. So a test waits for the preview itself, and for no clock. */
+const printing = (seen, most) =>
+  `for i in $(seq ${most}); do printf "line $i ${AMBIENT_SECRET.slice(0, 9)}"; sleep 0.15; echo "\${A_TOKEN#?????????}"; test -e ${seen} && break; done; exit 3`;
+
+/** What an agent shows while it works. */
+export const progress = {
+  async "reports the whole plan at each change"(t, session) {
+    await t.shows("plans", {
+      async proof() {
+        for (const plan of [planOf("in_progress", "pending", "pending"), planOf("completed", "in_progress")]) {
+          const { of } = await t.turn(session, [{ plan }, DONE]);
+          expect([of("plan").at(-1)?.items, of("tool_result").filter(({ isError }) => isError)]).toEqual([plan, []]);
+        }
+      },
+      async refusal() {
+        await t.turn(session, [DONE]);
+        expect(t.lastRequest().tools.filter((name) => /plan|todo|task/i.test(name))).toEqual([]);
+      },
+    });
+  },
+
+  async "shows a running command's output once, in order and without secrets, and tells its exit code"(t, session) {
+    t.model.play([{ shell: printing("seen", t.able("liveOutput") ? 200 : 5) }, { shell: "true" }, DONE]);
+    let shown = "";
+    const { events, of } = await collect(session.send("Print."), ({ type, text }) => {
+      if (type === "tool_output") shown += text;
+      if (type === "tool_output" && shown.split("\n").length > 4) t.write({ seen: "" });
+    });
+    expect(of("user_message")).toMatchObject([{ text: "Print." }]);
+    expect(of("tool_result").map(({ exitCode }) => exitCode)).toEqual([3, 0]);
+    await t.shows("liveOutput", {
+      proof() {
+        const [result] = of("tool_result");
+        expect([t.has("seen"), result.output.includes("line 200")]).toEqual([true, false]);
+        expect(result.output).toContain(shown.trim());
+        expect(shown).toMatch(/line 3 \[secret\]/);
+        expect(JSON.stringify(of("tool_output"))).not.toMatch(/split-|0123456789/);
+        expect(of("tool_output").at(-1).callId).toBe(result.callId);
+        expect(events.indexOf(of("tool_output").at(-1))).toBeLessThan(events.indexOf(result));
+      },
+      refusal: () => expect(shown).toBe(""),
+    });
   },
 };

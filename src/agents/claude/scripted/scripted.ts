@@ -1,5 +1,8 @@
 import { isAbsolute, join } from "node:path";
-import type { ModelRequest, ScriptedAgent } from "../../../driver/scripted.ts";
+import type { ModelRequest } from "../../../core/script.ts";
+import type { ScriptedAgent } from "../../../driver/contract.ts";
+import { planCalls } from "./plan.ts";
+import { subscriptionFor } from "./subscription.ts";
 
 /** Claude Code's tools want absolute paths, which a model builds from the directory in its prompt. */
 function absolute(path: string, request: ModelRequest): string {
@@ -9,18 +12,21 @@ function absolute(path: string, request: ModelRequest): string {
   return `${join(JSON.parse(`"${cwd}"`) as string)}/${path}`;
 }
 
+const setUp: ScriptedAgent["setUp"] = ({ url, apiKey }) => ({
+  files: {},
+  env: {
+    ANTHROPIC_BASE_URL: url,
+    ANTHROPIC_API_KEY: apiKey,
+    ANTHROPIC_MODEL: scripted.models[0],
+    CLAUDE_CODE_MAX_RETRIES: "1",
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+  },
+});
+
 export const scripted: ScriptedAgent = {
   models: ["claude-sonnet-4-6", "claude-opus-4-6"],
-  setUp: ({ url, apiKey }) => ({
-    files: {},
-    env: {
-      ANTHROPIC_BASE_URL: url,
-      ANTHROPIC_API_KEY: apiKey,
-      ANTHROPIC_MODEL: scripted.models[0],
-      CLAUDE_CODE_MAX_RETRIES: "1",
-      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-    },
-  }),
+  setUp,
+  subscription: subscriptionFor(setUp),
   // It checks an unfamiliar model's name by asking for one token.
   sideReply: ({ body }) => (body.max_tokens === 1 ? "." : undefined),
   shell: (command) => ({ name: "Bash", input: { command } }),
@@ -45,6 +51,7 @@ export const scripted: ScriptedAgent = {
       run_in_background: background,
     },
   }),
+  plan: planCalls,
   question: (question, labels) => {
     const options = labels.map((label) => ({ label, description: label }));
     return {

@@ -1,15 +1,13 @@
-import type { DriverOptions } from "../../../driver/driver.ts";
-import { ReinsError } from "../../../core/errors.ts";
-import type { EndpointRequest, Host } from "../../../driver/host.ts";
+import type { DriverOptions, Host, ToolOffer } from "../../../driver/contract.ts";
 import { type JsonObject, label, obj, str, strings } from "../../../support/json.ts";
-import type { ToolOffer } from "../../../core/tools.ts";
-import { settlesWithin } from "../../../support/waiting.ts";
+import { startFailed } from "../../../support/problems.ts";
+import type { EndpointRequest } from "../../../wire/shapes.ts";
 import { type Calls, INVALID_TOOL } from "../calls.ts";
 import { textBefore } from "../file-changes.ts";
-import type { CallRuling, MessageRules, PluginSettings, SessionTools, ToolOutcome } from "./plugin-protocol.ts";
-import { nameTools, outcomeOf, serverConfigs } from "./session-tools.ts";
 import { anchoredPaths } from "../start/stand-in.ts";
 import { hiddenTools } from "../tools.ts";
+import type { CallRuling, MessageRules, PluginSettings, SessionTools, ToolOutcome } from "./plugin-protocol.ts";
+import { nameTools, outcomeOf, serverConfigs } from "./session-tools.ts";
 
 const CATCH_UP_MS = 2000;
 
@@ -47,8 +45,7 @@ export class GateServer {
   guard(id: string, directory: string): { model: string | undefined } {
     const greeting = this.#ready.get(directory);
     if (greeting === undefined) {
-      throw new ReinsError(
-        "start_failed",
+      throw startFailed(
         'OpenCode did not load the plugin that carries the gate. Remove "--pure" from "args", or see its log for the cause.',
       );
     }
@@ -67,7 +64,7 @@ export class GateServer {
       case "/model":
         // The usage of the call before this one is in the stream by now.
         await this.session?.catchUp();
-        return this.#host.mayCallModel();
+        return this.#host.calls.mayCallModel();
       case "/call":
         return this.#decide(body, signal);
       case "/tool":
@@ -79,10 +76,18 @@ export class GateServer {
 
   #settings(): PluginSettings {
     const { cwd, systemPrompt, capped } = this.#options;
-    return { cwd, standIn: this.#standIn, systemPrompt, capped, servers: serverConfigs(this.#options) };
+    return {
+      cwd,
+      addDirs: this.#options.addDirs,
+      standIn: this.#standIn,
+      systemPrompt,
+      capped,
+      servers: serverConfigs(this.#options),
+    };
   }
 
-  #greet({ directory, model, servers }: JsonObject): SessionTools {
+  #greet({ directory, scratch, model, servers }: JsonObject): SessionTools {
+    if (typeof scratch === "string") this.#host.events.emit({ type: "own_place", path: scratch, use: "scratch" });
     this.#ready.set(directory, { model: str(model) });
     const named = nameTools(this.#options.tools, strings(servers));
     for (const [name, tool] of named) this.#ownTools.set(name, tool);
@@ -94,7 +99,7 @@ export class GateServer {
     const call = this.#calls.passed.get(callId)?.call;
     const tool = call && this.#ownTools.get(call.nativeTool);
     if (call === undefined || tool === undefined) return { output: "This call did not pass the gate.", isError: true };
-    return outcomeOf(await this.#host.callTool(tool.name, call.nativeInput, signal));
+    return outcomeOf(await this.#host.calls.callTool(tool.name, call.nativeInput, signal, call.callId));
   }
 
   /** Tools are hidden by the message, not by session rules: those are stored, and no later start could lift them. */
@@ -113,15 +118,15 @@ export class GateServer {
 
   async #decide(body: JsonObject, signal: AbortSignal): Promise<CallRuling> {
     const [id = "", tool = "unknown"] = [str(body.callID), str(body.tool)];
+    this.#calls.asked.add(id);
     if (tool === INVALID_TOOL) return { allow: false, reason: str(obj(body.args).error) ?? "There is no such tool." };
     // This request can overtake the text that came before the call.
-    await this.#host.drained();
-    const announced = this.#calls.announced(id);
-    const callId = (await settlesWithin(announced, CATCH_UP_MS)) ? await announced : id;
+    await this.#host.events.drained();
+    const callId = (await this.#calls.announced.wait(id, CATCH_UP_MS)) ?? id;
     // A command that runs as a subagent has another id, and no model call behind it.
     if (this.#options.capped && tool === "task" && callId === id) this.session?.countEarly(callId, obj(body.usage));
     const asked = this.#calls.describe(callId, body.sessionID, tool, body.args);
-    const verdict = await this.#host.gate(asked, { signal });
+    const verdict = await this.#host.calls.gate(asked, { signal });
     if (verdict.decision === "deny") return { allow: false, reason: verdict.reason };
 
     const call = { ...asked, nativeInput: verdict.nativeInput ?? asked.nativeInput };

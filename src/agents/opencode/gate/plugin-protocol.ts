@@ -12,11 +12,14 @@ export interface PluginLink {
   shell: Record<string, string>;
 }
 
+export type GateLost = "The connection to the permission gate was lost, so this is denied.";
+
 export type ServerConfig = JsonObject & { type?: string; environment?: Record<string, string> };
 
 export interface PluginSettings {
   cwd: string;
   /** OpenCode believes that it works in this folder, while its tools are pointed at `cwd`. */
+  addDirs?: readonly string[];
   standIn: string;
   systemPrompt?: string | undefined;
   /** The session's MCP servers, in OpenCode's shape. */

@@ -1,10 +1,10 @@
-import type { Image } from "../../../core/content.ts";
-import { dataUrl } from "../../../core/content.ts";
-import type { DriverOptions } from "../../../driver/driver.ts";
+import type { DriverOptions, ToolOffer, ToolReply } from "../../../driver/contract.ts";
+import type { Image } from "../../../support/image.ts";
+import { dataUrl } from "../../../support/image.ts";
 import type { JsonObject } from "../../../support/json.ts";
-import type { ToolOffer, ToolReply } from "../../../core/tools.ts";
-import type { ServerConfig, ToolOutcome } from "./plugin-protocol.ts";
+import { textOf } from "../../../support/json.ts";
 import { mcpToolName } from "../tools.ts";
+import type { ServerConfig, ToolOutcome } from "./plugin-protocol.ts";
 
 /** Names that OpenCode gives a meaning without listing them as tools. */
 const RESERVED = new Set(["invalid", "execute", "external_directory", "plan_enter"]);
@@ -35,7 +35,7 @@ export function imagePart(image: Image): JsonObject {
 }
 
 export function outcomeOf({ content, isError }: ToolReply): ToolOutcome {
-  const output = content.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
+  const output = textOf(content);
   const attachments = content.flatMap((part) => (part.type === "image" ? [imagePart(part)] : []));
   return { output: output || "The result is attached.", isError, attachments };
 }

@@ -1,12 +1,12 @@
-import type { DriverOptions } from "../../../driver/driver.ts";
+import type { DriverOptions, Host } from "../../../driver/contract.ts";
 import { sessionNotFound } from "../../../driver/kit/failures.ts";
-import type { Host } from "../../../driver/host.ts";
 import { type JsonObject, obj, objects } from "../../../support/json.ts";
+import { say } from "../../../support/problems.ts";
 import type { Client } from "../client.ts";
 import { refusePlugins } from "./stand-in.ts";
 
 /** Without a title, OpenCode makes a model request for one and does not report its cost. */
-const TITLE = "Session run by reins";
+export const TITLE = "Session run by reins";
 
 /** Opens a new, resumed or forked session, and leaves the client in its directory. */
 export async function openSession(
@@ -27,12 +27,15 @@ export async function openSession(
 
   client.directory = found.directory === cwd ? cwd : standIn;
   if (found.directory === cwd && !trustProject) {
-    const cure = 'This session began with the checkout trusted. Set "trustProject" to true, or start a new session.';
+    const cure = say`This session began with the checkout trusted. Set {trustProject} to true, or start a new session.`;
     refusePlugins(cwd, options, cure);
   } else if (found.directory === standIn && trustProject) {
     const message =
       "This session began with the checkout untrusted, so OpenCode goes on without the project's own settings and AGENTS.md. Start a new session to use them.";
-    host.emit({ type: "warning", message });
+    host.events.warn(message);
   }
-  return history.fork ? { model: found.model, ...obj(await client.post(`/session/${found.id}/fork`)) } : found;
+  if (!history.fork) return found;
+  // A fork would bring back the turns that were undone (seen in 1.19.5).
+  const messageID = history.cut ?? obj(found.revert).messageID;
+  return { model: found.model, ...obj(await client.post(`/session/${found.id}/fork`, { messageID })) };
 }

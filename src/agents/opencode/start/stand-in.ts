@@ -4,11 +4,12 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
-import type { DriverOptions } from "../../../driver/driver.ts";
-import { ReinsError } from "../../../core/errors.ts";
-import { type JsonObject, lookUp, str } from "../../../support/json.ts";
+import type { DriverOptions, StoredPlace } from "../../../driver/contract.ts";
 import { absolutePath, type NativeCall, type Places } from "../../../driver/tool-table.ts";
 import { followLinks } from "../../../files/links.ts";
+import { type JsonObject, lookUp, str } from "../../../support/json.ts";
+import type { Words } from "../../../support/problems.ts";
+import { say, unsupported } from "../../../support/problems.ts";
 import { TOOLS } from "../tools.ts";
 
 const SETTINGS_FILES = ["opencode.json", "opencode.jsonc"];
@@ -16,11 +17,16 @@ const PLUGIN_SOURCES = [...SETTINGS_FILES, ...["plugin", "plugins", ...SETTINGS_
 const PATCH_HEADER = /^([ \t]*\*\*\* (?:Add File|Update File|Delete File|Move to):)([^\n]*)/gm;
 
 /** The same folder for a checkout every time, since a session can only go on in the directory where it began. */
-export function prepareStandIn(options: DriverOptions): string {
+export function standInOf(options: StoredPlace): string {
   const { XDG_STATE_HOME: given = "" } = options.env;
   const state = isAbsolute(given) ? given : join(options.home, ".local", "state");
   const name = createHash("sha256").update(options.cwd).digest("hex").slice(0, 24);
-  const standIn = followLinks(join(state, "reins", "opencode", name));
+  return followLinks(join(state, "reins", "opencode", name));
+}
+
+/** Makes that folder, if the checkout is not trusted. */
+export function prepareStandIn(options: DriverOptions): string {
+  const standIn = standInOf(options);
   if (options.trustProject) return standIn;
   mkdirSync(standIn, { recursive: true, mode: 0o700 });
   refusePlugins(standIn, options, "Remove it, or set XDG_STATE_HOME to a folder elsewhere.");
@@ -28,12 +34,12 @@ export function prepareStandIn(options: DriverOptions): string {
 }
 
 /** Throws if opening `directory` could run code from it or from the folders above it, the user's home aside. */
-export function refusePlugins(directory: string, options: DriverOptions, cure: string): void {
+export function refusePlugins(directory: string, options: DriverOptions, cure: Words): void {
   const home = followLinks(options.home);
   for (let folder = directory; ; folder = dirname(folder)) {
     const source = PLUGIN_SOURCES.map((name) => join(folder, name)).find(existsSync);
     if (source !== undefined && folder !== home) {
-      throw new ReinsError("unsupported", `OpenCode cannot be kept from loading plugins from ${source}. ${cure}`);
+      throw unsupported(say`OpenCode cannot be kept from loading plugins from ${source}. ${cure}`);
     }
     if (folder === dirname(folder) || existsSync(join(folder, ".git"))) return;
   }
