@@ -15,6 +15,7 @@ import {
   seconds,
   variable,
 } from "./input/flag-groups.ts";
+import { addServeCommands } from "./serve/commands.ts";
 import { failOnLostOutput } from "./terminal/write-errors.ts";
 
 const PROMPT = "what the agent should do, in quotes (default, or with -: stdin)";
@@ -88,6 +89,8 @@ export async function main(args: readonly string[]): Promise<number> {
   addUndoCommands(program, finish);
   program.commandsGroup("Run many:");
   addBatchCommands(program, finish);
+  program.commandsGroup("Serve other programs:");
+  addServeCommands(program, finish);
   program.commandsGroup("See what works:");
   addInspections(program, finish);
   program.commandsGroup("Set up:");
