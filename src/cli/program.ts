@@ -77,6 +77,7 @@ export async function main(args: readonly string[]): Promise<number> {
   const isCompat = (): boolean => program.opts().compat !== undefined;
 
   program.commandsGroup("Run an agent:");
+  addChat(program, finish);
   addTurnCommands(program, finish, isCompat);
   addDefinitionCommands(program, finish, isCompat);
   program
@@ -96,6 +97,8 @@ export async function main(args: readonly string[]): Promise<number> {
   program.commandsGroup("Set up:");
   addSettingsCommands(program, finish);
   program.helpCommand("help [command]", "Show the help of a command");
+  if (/^complet(e|ion)$/.test(args[0] ?? "")) (await import("./completion.ts")).addCompletion(program);
+  else program.command("completion").argument("<shell>").description("Print the tab completion for bash, zsh or fish");
 
   try {
     await program.parseAsync(args, { from: "user" });
@@ -117,6 +120,24 @@ function addViewFlags(
     .option("--footer", "end with time, tokens, cost and session id on stderr (the default without --json)")
     .option("--no-footer", "leave that out")
     .addHelpText("after", `${examples(about.examples)}\n${EXIT_CODES}`);
+}
+
+function addChat(program: Command, finish: Finish): void {
+  const chat = program
+    .command("chat")
+    .description("Talk with an agent, with /agent, /diff, /undo and more")
+    .argument("[prompt]", "the first message")
+    .action(async (prompt, flags) => finish((await import("./chat/run.ts")).chat(prompt, flags)));
+  addDefinitionFlags(chat);
+  chat.option("--var <key=value>", "a value for a {variable} of its templates; repeat for more", variable);
+  addTurnFlags(chat, true);
+  chat.option("--no-snapshots", "do not record the directory, which switches /diff and /undo off");
+  addOutputFlags(chat);
+  chat.option("--no-footer", "leave out each turn's time, tokens and cost");
+  chat.addHelpText(
+    "after",
+    `${examples(["reins chat", "reins chat -c", "reins chat -a codex --from claude"])}\n\nIn the chat, /help lists the commands.`,
+  );
 }
 
 function addTurnCommands(program: Command, finish: Finish, isCompat: () => boolean): void {
