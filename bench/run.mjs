@@ -4,6 +4,12 @@ import { delimiter } from "node:path";
 import { agentsBin } from "../scripts/commands.mjs";
 import * as agents from "./measures/agents.mjs";
 import * as host from "./measures/host.mjs";
+import { jobFolders } from "./measures/job-folders.mjs";
+import { reports } from "./measures/reports.mjs";
+import { searches } from "./measures/searches.mjs";
+import { serving } from "./measures/serving.mjs";
+import { sessions } from "./measures/sessions.mjs";
+import { snapshots } from "./measures/snapshots.mjs";
 
 process.env.PATH = agentsBin + delimiter + process.env.PATH;
 process.env.REINS_OFFLINE = "1";
@@ -16,7 +22,16 @@ function report(what, value, unit, target) {
 }
 
 say(`Node ${process.version}, ${process.platform}, ${availableParallelism()} cores of ${cpus()[0].model}`);
-for (const [name, measure] of Object.entries({ ...host, ...agents })) {
+for (const [name, measure] of Object.entries({
+  ...host,
+  jobFolders,
+  reports,
+  searches,
+  serving,
+  sessions,
+  snapshots,
+  ...agents,
+})) {
   if (words.length > 0 && !words.includes(name)) continue;
   say(name);
   await measure(report);

@@ -8,9 +8,9 @@ import { PassThrough } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
 import { query } from "@anthropic-ai/claude-agent-sdk";
 import { Codex } from "@openai/codex-sdk";
+import { loadDriver } from "../../dist/api/registry.js";
 import { ask, startSession } from "../../dist/index.js";
 import { systemTable } from "../../dist/process/process-table.js";
-import { Launcher } from "../../dist/session/launcher.js";
 import { startScriptedModel } from "../../dist/testing/index.js";
 import { agentsBin } from "../../scripts/commands.mjs";
 import { here, interleaved, median, timed } from "../method.mjs";
@@ -90,28 +90,30 @@ export async function further(report) {
 
 /** The time from the arrival of the agent's question, on a pipe or an endpoint, to the gate's decision. */
 export async function gate(report) {
-  const { launch, serve } = Launcher.prototype;
   let askedAt;
   const asking = (text) => {
     if (/hook_callback|"preToolUse"|reins:gate|request_permission|"name":"gate"|"callID"|"PreToolUse"/.test(text))
       askedAt = performance.now();
   };
-  Launcher.prototype.launch = function (request, sink) {
-    return launch.call(this, request, { ...sink, onText: (text) => [asking(text), sink.onText(text)] });
-  };
-  Launcher.prototype.serve = function (handler) {
-    return serve.call(this, (request) => [asking(JSON.stringify(request.body)), handler(request)][1]);
-  };
+  const watched = (process) => ({
+    ...process,
+    launch: (request) =>
+      process.launch({ ...request, onFrame: (frame) => [asking(JSON.stringify(frame)), request.onFrame(frame)] }),
+    serve: (handler) => process.serve((request) => [asking(JSON.stringify(request.body)), handler(request)][1]),
+  });
   const steps = [...Array.from({ length: 21 }, (_, index) => ({ shell: `touch file-${index}` })), ...HELLO];
   for (const agent of AGENTS) {
+    const driver = await loadDriver(agent);
+    const { open } = driver;
+    driver.open = (options, host) => open(options, { ...host, process: watched(host.process) });
     const samples = [];
     const onEvent = ({ decision }) => decision === "allow" && samples.push(performance.now() - askedAt);
     await withAgent(agent, steps, (options) =>
       ask("Go on.", { ...options, permissions: { allow: ["bash(touch *)"] }, onEvent }),
     );
     report(`the gate, for one call on ${agent}`, median(samples), "ms", 25);
+    driver.open = open;
   }
-  Object.assign(Launcher.prototype, { launch, serve });
 }
 
 export async function orphans(report) {
@@ -133,6 +135,38 @@ export async function orphans(report) {
         while (pids.some((pid) => systemTable.get(pid))) await delay(10);
       });
       report(`from SIGKILL of the host until nothing is left of ${agent}`, ms / 1000, "s", 3);
+    });
+  }
+}
+
+/** A start, and the round trips of trivial commands, with the sandbox and without. */
+export async function sandbox(report) {
+  const step = { reply: () => next.shift() ?? { text: "Done." }, times: "forever" };
+  let next = [];
+  for (const agent of AGENTS) {
+    await withAgent(agent, [step], async (given) => {
+      const options = { ...given, permissions: { mode: "allow-all" }, trustProject: false };
+      const starting = (more) => async () => {
+        let session;
+        const ms = await timed(async () => (session = await startSession({ ...options, ...more })));
+        await session.close();
+        return ms;
+      };
+      const start = await interleaved(5, { plain: starting({}), confined: starting({ sandbox: true }) });
+      const sessions = [await startSession(options), await startSession({ ...options, sandbox: true })];
+      const [plain, confined] = sessions.map((session) => async () => {
+        next = [{ shell: "true" }];
+        return timed(() => session.send("Go on.").result);
+      });
+      const trip = await interleaved(15, { plain, confined });
+      await Promise.all(sessions.map((session) => session.close()));
+      report(`a start of ${agent}: times that without a sandbox`, start.confined / start.plain, "×", 2.5);
+      report(
+        `  a turn with one trivial command, which takes ${Math.round(trip.plain)} ms without`,
+        trip.confined / trip.plain,
+        "×",
+        1.6,
+      );
     });
   }
 }

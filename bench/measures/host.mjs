@@ -51,6 +51,12 @@ export async function decoding(report) {
 export async function memory(report) {
   for (const count of [1e6, 1e7])
     report(`a stall of 5 s under ${counted(count)} deltas: growth`, await consume("reins", count, 12, 5000), "MB", 32);
+  // This stall pauses nothing, and any parsing at full speed grows V8's young generation to 32 MB.
+  const stalled = (name) => () => consume(name, 1e7, 12, 5000);
+  const { reader, drained } = await interleaved(5, { reader: stalled("reader"), drained: stalled("drained") });
+  report("  a reader from turn.events(), under 10,000,000", reader, "MB");
+  report("    the floor, which parses at full speed and keeps nothing", drained, "MB");
+  report("    the reader, above the floor", reader - drained, "MB", 32);
   report("  the Claude SDK, under 1,000,000", await consume("sdk", 1e6, 12, 5000), "MB");
   const hold = (...args) => probe("--expose-gc", "probes/hold.mjs", ...args.map(String));
   for (const count of [200, 2000]) {

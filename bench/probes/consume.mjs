@@ -1,4 +1,4 @@
-// Reads a flood in one of three ways. Prints the CPU time of that, or with a stall, how much memory grew during it.
+// Reads a flood in one of five ways. Prints the CPU time of that, or with a stall, how much memory grew during it.
 import { spawn } from "node:child_process";
 import { setTimeout as delay } from "node:timers/promises";
 import { here } from "../method.mjs";
@@ -31,6 +31,22 @@ const contenders = {
     const { startSession } = await import("../../dist/index.js");
     const session = await startSession({ agent: "claude", binary, env: { ANTHROPIC_API_KEY: "a-secret-to-look-for" } });
     return () => session.send(prompt);
+  },
+  // The turn runs on at full speed behind this one.
+  async reader() {
+    const send = await contenders.reins();
+    return () => send().events();
+  },
+  // The floor for that reader: the flood is parsed at full speed behind it too, and nothing is kept.
+  async drained() {
+    const begin = await contenders.floor();
+    const drain = async (frames) => {
+      for await (const _ of frames);
+    };
+    return () => {
+      void drain(begin());
+      return [{}];
+    };
   },
 };
 
