@@ -12,7 +12,7 @@ const elicitationAnswer = z.object({
 const dialogAnswer = z.object({ action: oneOf(["complete", "cancel"]) });
 
 /** Passes what an agent asks its user to the caller's handlers. With no handler or no good answer, it is declined. */
-export function userRequests({ plan: { options }, life, events, answers, link }: Runtime): Host["user"] {
+export function userRequests({ plan: { options }, life, events, answers, link, secrets }: Runtime): Host["user"] {
   async function put<Request, Answer>(
     name: string,
     handler: ((request: Request & { signal: AbortSignal }) => Answer | Promise<Answer>) | undefined,
@@ -34,8 +34,11 @@ export function userRequests({ plan: { options }, life, events, answers, link }:
   return {
     async ask(questions, signal) {
       const schema = z.array(answer).length(questions.length, "needs one answer for each question.").optional();
-      const given = await put("onQuestion", options.onQuestion, { questions }, schema, signal);
-      const chosen = given?.map((one) => [one].flat());
+      // A person reads these, maybe through a server. The agent gets the chosen labels as it wrote them.
+      const given = await put("onQuestion", options.onQuestion, { questions: secrets.mask(questions) }, schema, signal);
+      const unmasked = (text: string, index: number): string =>
+        questions[index]?.options.find(({ label }) => secrets.mask(label) === text)?.label ?? text;
+      const chosen = given?.map((one, index) => [one].flat().map((text) => unmasked(text, index)));
       events.publish({ type: "question", questions, answers: chosen });
       return chosen;
     },

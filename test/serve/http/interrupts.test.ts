@@ -142,3 +142,19 @@ test("a secret is masked in what a client is asked", async () => {
     false,
   ]);
 });
+
+test("a secret is masked in a question, and the agent gets the chosen option as it wrote it", async () => {
+  const secret = "made-up-value-0123456789";
+  const t = served(
+    [
+      { question: { question: `Keep ${secret}?`, options: [`Keep ${secret}`, "Drop it"] } },
+      { reply: ({ toolResults }) => ({ text: `Whole: ${toolResults.at(-1) === `Keep ${secret}`}` }) },
+    ],
+    { env: { SERVICE_API_KEY: secret } },
+  );
+  const run = await t.say("Go.");
+  const [asked] = run.interrupts;
+  expect([asked.message, JSON.stringify(run.events).includes(secret)]).toEqual(["Keep [secret]?", false]);
+  const [{ label }] = asked.metadata.questions[0].options;
+  expect((await t.resume(answer(asked, { answers: [label] }))).text).toBe("Whole: true");
+});
