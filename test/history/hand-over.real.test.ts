@@ -184,5 +184,6 @@ describe.each(onEach(...SIX))("%s with no fallback", (agent) => {
 
     const { error } = await t.attempt(session, [t.limit(2 * HOUR_MS)]);
     expect([error.code, Math.round((error.retryAt - Date.now()) / HOUR_MS)]).toEqual(["rate_limited", 2]);
+    expect(error.result.warnings).toContainEqual(expect.stringMatching(/did not wait.*later than "?waitForLimitMs/));
   });
 });

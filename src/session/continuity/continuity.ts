@@ -5,7 +5,7 @@ import { Chronicle } from "../../history/chronicle.ts";
 import { handOver, roomIn } from "../../history/hand-over.ts";
 import { unenforceable } from "../../policy/limits.ts";
 import { messageOf } from "../../support/errors.ts";
-import { refuse } from "../../support/problems.ts";
+import { refuse, say, type Words } from "../../support/problems.ts";
 import { onAbort, settlesWithin } from "../../support/waiting.ts";
 import type { Parts } from "../parts.ts";
 import { expands, type Plan } from "../plan/plan.ts";
@@ -144,11 +144,16 @@ export class Continuity {
 
   async #wait({ code, message, retryAt }: ReinsError, stopping: AbortSignal): Promise<boolean> {
     const { agent, events } = this.#parts;
-    if (code !== "rate_limited" || retryAt === undefined || !agent.plan.options.waitForLimitMs) return false;
+    if (code !== "rate_limited" || !agent.plan.options.waitForLimitMs) return false;
+    const giveUp = (why: Words): false => {
+      events.warn(say`The turn did not wait for the limit, because ${why}.`);
+      return false;
+    };
+    if (retryAt === undefined) return giveUp("the agent gave no time for its reset");
     // A recorded time has long passed, so a replay does as its recording did, at once.
     const replayed = agent.link.waitedOut?.() ? Date.now() : undefined;
     const until = agent.plan.options.replay === undefined ? this.#patience.until(retryAt) : replayed;
-    if (until === undefined) return false;
+    if (until === undefined) return giveUp(say`its reset is later than {waitForLimitMs} allows`);
     const delayMs = Math.max(0, until - Date.now());
     events.publish({ type: "retry", attempt: ++this.#patience.waits, delayMs, code, message });
     const ended = new AbortController();
