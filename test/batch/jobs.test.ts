@@ -56,6 +56,8 @@ test.each([
   ["a.csv", "package,note,Note\na,b,c\n", 'two columns called "note"'],
   ["a.csv", 'package,note\na,"b\n', "never closed"],
   ["a.csv", "package,note\n", "holds no jobs"],
+  ["a.csv", "", "holds no jobs"],
+  ["a.txt", "# none yet\r\n\r\n", "holds no jobs"],
   ["a.csv", "package,note\n\na,\n,b\n", /:3: has no value for \{note\}.*:4: has no value for \{package\}/s],
   ["a.csv", "id,package,note\n1,a,b\n1,c,d\n", ':3: the id "1" is taken'],
   ["a.csv", "cwd,package,note\nmissing,a,b\n", ":2: /missing is not a directory"],

@@ -26,6 +26,7 @@ function plainList(text: string, path: string, wanted: readonly string[], from: 
   const isPlace = (line: string): boolean => isUrl(line) || realFolder(resolve(from, withHome(line))) !== undefined;
   const isHeader = (line: string): boolean => line.split(/[,;\t"]/).some((cell) => wanted.includes(fieldName(cell)));
   const top = entries.slice(0, MOST_TITLE_ROWS).map(({ line }) => line);
+  if (entries.length === 0) return [];
   if (top.some(isHeader) || !top.some(isPlace)) return undefined;
   return entries.map(({ at, line }) => ({ at, fields: isUrl(line) ? { repo: line } : { cwd: line } }));
 }
