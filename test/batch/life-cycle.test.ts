@@ -360,6 +360,22 @@ test("list, status, show, log and diff tell of a job, whole and without secrets"
   const read = (folder) => ["big", "binary", "latin"].map((name) => readFileSync(join(folder, name), "latin1"));
   expect([read(copy), readFileSync(join(copy, "token"), "utf8")]).toEqual([read(job.folder), "[secret]\n"]);
   expect((await reins(["batch", "show", "alp"], { cwd, env }).done).stderr).toMatch(/no job "alp".*alpha/);
+
+  expect(await batch("log", "alpha")).not.toContain("Next attempt");
+  await batch("retry", "--prompt", "Try {id} again.");
+  expect((await batch("log", "alpha")).split("── Next attempt ──")).toEqual([
+    expect.stringContaining("> Do alpha."),
+    expect.stringContaining("Try alpha again."),
+  ]);
+});
+
+test("status tells of work that is not on a job's branch", async () => {
+  const steps = [{ shell: "echo more >> jobs.csv; git stash" }, DONE];
+  const cwd = repository({ "jobs.csv": "id\nalpha\n", "script.json": { formatVersion: 1, steps } });
+  const batch = (...args) =>
+    reins(["batch", ...args], { cwd, env: { PATH: process.env.PATH, HOME: scratch(IDENTITY) } }).done;
+  await batch("jobs.csv", "--script", "script.json", "--skip-permissions", "--worktree", "--prompt", "Go.");
+  expect((await batch("status")).stderr).toMatch(/alpha: Some work is only in .*stash/);
 });
 
 test.runIf(hasPrivateMounts())("a full disk is a clear error and exit 1, and then the batch goes on", async () => {

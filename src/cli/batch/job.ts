@@ -80,6 +80,7 @@ export const log = aboutJob(async (job, outputs, flags, batch) => {
   if (eventsFile === undefined)
     throw new ReinsError("invalid_file", `There is no transcript of "${job.id}" here. ${absence(job, batch)}`);
   const view = conversationView(outputs, folder);
+  let seq = 0;
   for await (const line of linesIn(eventsFile)) {
     let event: AgentEvent;
     try {
@@ -88,6 +89,10 @@ export const log = aboutJob(async (job, outputs, flags, batch) => {
       outputs.err.line(`A line of ${eventsFile} is damaged, and is left out.`);
       continue;
     }
+    // Each attempt has its own session, which numbers its events afresh.
+    if (!flags.json && (event.seq ?? Number.NaN) <= seq)
+      outputs.out.line(outputs.out.paint("\n── Next attempt ──", "dim"));
+    seq = event.seq ?? seq;
     if (flags.json) outputs.out.json(event);
     else view(event);
     await outputs.out.drained();

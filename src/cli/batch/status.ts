@@ -9,11 +9,14 @@ import { minuteOf, shortPath } from "../terminal/wording.ts";
 import { indented, jobCells, totalsLine } from "./lines.ts";
 
 export function status(flags: BatchFlags & { failed?: boolean }): Promise<number> {
-  return report(flags, async ({ out }) => {
+  return report(flags, async (outputs) => {
+    const { out } = outputs;
     const batch = await readBatch(flags.state);
     const rows: string[][] = [];
+    const warnings: string[] = [];
     for (const job of batch.jobs()) {
       if (flags.failed && job.status !== "failed") continue;
+      for (const message of job.warnings ?? []) warnings.push(`${job.id}: ${message}`);
       if (flags.json) out.json(job);
       else if (!flags.failed) rows.push(jobCells(job, out));
       else {
@@ -24,6 +27,7 @@ export function status(flags: BatchFlags & { failed?: boolean }): Promise<number
     }
     if (flags.json) return EXIT.completed;
     for (const line of table(rows)) out.line(line);
+    for (const message of warnings) showNotice(outputs, { type: "warning", message });
     if (batch.stoppedBy) out.line(out.paint(`Stopped: ${inFlags(batch.stoppedBy)}`, "yellow"));
     out.line(out.paint(totalsLine(batch), "bold"));
     return EXIT.completed;
