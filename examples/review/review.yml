@@ -19,7 +19,7 @@ jobs:
         # From the base branch, so that a pull request can change neither the tool nor the schema.
         run: |
           git archive "origin/$GITHUB_BASE_REF:.github/review" | tar -x -C "$RUNNER_TEMP"
-          cd "$RUNNER_TEMP" && npm install -g ./reins-*.tgz @anthropic-ai/claude-code
+          cd "$RUNNER_TEMP" && npm install -g ./reins-*.tgz @anthropic-ai/claude-code@2.1.358
       - name: Install the sandbox
         # It lets the reviewer run the pull request's tests, which then see neither the key nor the network.
         run: |
