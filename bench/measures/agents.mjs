@@ -159,6 +159,9 @@ export async function sandbox(report) {
         return timed(() => session.send("Go on.").result);
       });
       const trip = await interleaved(15, { plain, confined });
+      // Each entry of a home folder is a mount.
+      for (let entry = 0; entry < 60; entry++) writeFileSync(join(given.env.HOME, `entry-${entry}`), "");
+      const crowded = await interleaved(15, { plain, confined });
       await Promise.all(sessions.map((session) => session.close()));
       report(`a start of ${agent}: times that without a sandbox`, start.confined / start.plain, "×", 2.5);
       report(
@@ -167,6 +170,7 @@ export async function sandbox(report) {
         "×",
         1.6,
       );
+      report("  the same with 60 more entries in the home folder", crowded.confined / crowded.plain, "×", 1.6);
     });
   }
 }

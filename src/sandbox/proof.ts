@@ -43,8 +43,6 @@ export async function prove(
     );
   if (stdout !== "") throw unsupported("The sandbox did not confine a trial command. Install bubblewrap again.");
   const cause = stderr.replace(/^\[sandbox\].*/m, "").trim();
-  if (process.getuid?.() === 0 && /Can't (find|mkdir|create|open).*Permission denied/.test(cause))
-    throw unsupported(`${cause}\nRoot has no special rights in the sandbox. Run reins as the owner of that folder.`);
   throw unsupported(
     say`The sandbox cannot run a command: ${cause}\nIt needs bubblewrap 0.5 or later, nested user namespaces, and a TMPDIR from which programs may run.`,
   );

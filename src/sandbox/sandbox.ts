@@ -135,6 +135,7 @@ export class LiveSandbox {
     this.#hasEnded = true;
     this.#proxy.close();
     await this.#shown;
+    this.#parts?.jail.close();
     await this.#supervisor.stop();
   }
 

@@ -15,6 +15,8 @@ export interface Jail {
   listen(addresses: readonly Address[]): Promise<Server[]>;
   /** Whether a command, or a process that one left behind, still runs. */
   hasJobs(): boolean;
+  /** Frees what the supervisor does not own. */
+  close(): void;
 }
 
 export interface JailSite {

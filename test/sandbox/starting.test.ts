@@ -11,6 +11,10 @@ import { sandboxed, withSandbox } from "../support/sandbox.ts";
 
 const before = (programs) => `${scratch(programs)}:${process.env.PATH}`;
 const marking = (path) => `#!/bin/sh\n: > ${path}\n`;
+const DROP_OPTIONS = 'while [ "$1" != -- ]; do shift; done; shift';
+const UNCONFINED = `${DROP_OPTIONS}; exec "$@"`;
+const soundFor = (pattern, otherwise) =>
+  before({ bwrap: `#!/bin/sh\ncase "$*" in ${pattern}) exec ${findProgram("bwrap")} "$@";; esac\n${otherwise}` });
 
 withSandbox.each([
   ["missing", () => scratch({ node: "#!/bin/sh\n" }), /bwrap is not on PATH.*apt-get install bubblewrap/],
@@ -21,16 +25,24 @@ withSandbox.each([
   ],
   [
     "a stand-in that confines nothing",
-    () => before({ bwrap: '#!/bin/sh\nwhile [ "$1" != -- ]; do shift; done; shift; exec "$@"' }),
+    () => before({ bwrap: `#!/bin/sh\n${UNCONFINED}` }),
     /did not act as bubblewrap/,
   ],
+  ["sound only for the holder", () => soundFor("*--as-pid-1*", UNCONFINED), /kept no mounts.*Install it again/],
+  ["unsound only for commands", () => soundFor("*--as-pid-1*|*--args*", UNCONFINED), /did not confine a trial/],
   [
-    "sound only for the first launch",
+    "killed while it builds a view",
+    () => soundFor("*--as-pid-1*|*--seccomp*", `${findProgram("bwrap")} "$@"; exit 137`),
+    /cannot make its mounts/,
+  ],
+  [
+    "leaving a mount out",
     () =>
-      before({
-        bwrap: `#!/bin/sh\ncase "$*" in *--as-pid-1*) exec ${findProgram("bwrap")} "$@";; esac\nwhile [ "$1" != -- ]; do shift; done; shift; exec "$@"`,
-      }),
-    /did not confine a trial/,
+      soundFor(
+        "*--as-pid-1*|*--seccomp*",
+        `${DROP_OPTIONS}; exec ${findProgram("bwrap")} --unshare-user --dev-bind / / "$@"`,
+      ),
+    /cannot be mounted/,
   ],
 ])("with bubblewrap %s, no agent starts, with --best-effort too, and doctor says why", async (_, path, cause) => {
   const cwd = scratch();
