@@ -4,6 +4,8 @@ import type { FrameSink } from "./shapes.ts";
 /** A longer frame is skipped. It is half of the longest string that Node can hold. */
 export const MAX_FRAME_BYTES = 256 * 1024 * 1024;
 
+const [NEWLINE, RETURN] = [0x0a, 0x0d];
+
 /** Cuts a byte stream into frames, however the bytes are split, in linear time. */
 export interface Splitter {
   push(chunk: Buffer): void;
@@ -31,34 +33,34 @@ export const lines: Framing = {
       skipping = true;
       sink.onTooLong();
     };
-    const finish = (): void => {
-      const line = pending.endsWith("\r") ? pending.slice(0, -1) : pending;
-      const skipped = skipping;
-      pending = "";
-      skipping = false;
+    const deliver = (text: string): void => {
+      const line = text.charCodeAt(text.length - 1) === RETURN ? text.slice(0, -1) : text;
       if (line !== "") sink.onText(line);
-      else if (!skipped) sink.onBlank?.();
+      else sink.onBlank?.();
+    };
+    const finish = (rest: string): void => {
+      append(rest);
+      const [line, skipped] = [pending, skipping];
+      [pending, skipping] = ["", false];
+      if (!skipped) deliver(line);
     };
     return {
       push(chunk) {
         const text = decoder.write(chunk);
         let start = 0;
         for (let end = text.indexOf("\n"); end >= 0; end = text.indexOf("\n", start)) {
-          append(text.slice(start, end));
+          const piece = text.slice(start, end);
+          // Only the first line of a chunk can have begun earlier.
+          if (start > 0 && piece.length <= maxBytes) deliver(piece);
+          else finish(piece);
           start = end + 1;
-          finish();
         }
         append(text.slice(start));
       },
-      end() {
-        append(decoder.end());
-        finish();
-      },
+      end: () => finish(decoder.end()),
     };
   },
 };
-
-const NEWLINE = 0x0a;
 
 /** Frames behind a `Content-Length` header, as in the Language Server Protocol. Other lines pass as they are. */
 export const contentLength: Framing = {

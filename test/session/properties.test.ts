@@ -6,6 +6,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { Playhead } from "../../src/cassettes/playhead.ts";
 import { readTape } from "../../src/cassettes/tape.ts";
 import { EventStream } from "../../src/session/events/event-stream.ts";
+import { Secrets } from "../../src/session/events/secrets.ts";
 import { contentLength, lines } from "../../src/wire/framing.ts";
 import { splitServerSentEvents } from "../../src/wire/server-sent-events.ts";
 import { collect, scratch } from "../support/bench.ts";
@@ -52,6 +53,18 @@ test.each(TAPED_AGENTS)("%s gives the same events however its bytes are split", 
       expect(await events()).toEqual(whole);
     }),
     5,
+  );
+});
+
+test("a secret is found wherever it stands in a frame, and a part of it is not", () => {
+  const text = fc.string({ unit: fc.constantFrom(..."etz-K9é🙂"), maxLength: 8 });
+  holds(
+    fc.property(text, text.filter(Boolean), text, fc.nat(2), (before, secret, after, lost) => {
+      const secrets = new Secrets({});
+      secrets.add(secret);
+      const frame = before + secret.slice(lost) + after;
+      expect(secrets.occurIn(frame)).toBe(frame.includes(secret));
+    }),
   );
 });
 

@@ -33,7 +33,11 @@ describe.each(Object.entries({ lines, contentLength }))("%s", (_name, framing) =
 
   test("skips a frame over the limit, and reads on", () => {
     const bytes = Buffer.from(["before", "x".repeat(100), "after"].map(framing.wrap).join(""));
-    expect(split(framing, bytes, [30, 60, 90], 50)).toEqual(["before", "(too long)", "after"]);
+    holds(
+      fc.property(fc.array(fc.nat()), (cuts) => {
+        expect(split(framing, bytes, cuts, 50)).toEqual(["before", "(too long)", "after"]);
+      }),
+    );
   });
 
   test("passes on a banner with CRLF, and half a frame at the end", () => {

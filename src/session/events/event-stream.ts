@@ -63,8 +63,8 @@ export class EventStream {
   readonly #inContext: InContext;
   #turn: { id: string; sink: EventSink } | undefined;
   #seq = 0;
-  /** Spelling a time costs more than decoding a frame, so each millisecond is spelt once. */
-  #clock = { readAt: Number.NEGATIVE_INFINITY, spelt: "" };
+  /** Spelling a time costs more than decoding a frame, so the events of one read from the agent share theirs. */
+  #time: string | undefined;
   /** What `onEvent` has yet to hear. One event can set off another before that, which must not overtake it. */
   readonly #unheard: AgentEvent[] = [];
   /** Events from outside a turn that the next turn must still show. */
@@ -125,12 +125,11 @@ export class EventStream {
     const size = skipped ? this.#frameSize : Math.max(this.#frameSize, textLength(event));
     this.#frameSize = 0;
     this.#frameIsReported = true;
-    this.lastActivity = performance.now();
 
     const turn = this.#turn;
     if (event.type === "result") this.#turn = undefined;
     event.seq = ++this.#seq;
-    event.at = this.#now();
+    event.at = this.#time ?? this.#readClock();
     this.tap?.(event);
     const { onEvent } = this.#options;
     if (onEvent) this.#unheard.push(event);
@@ -160,10 +159,14 @@ export class EventStream {
     this.warn(`The agent wrote a frame of more than ${MAX_FRAME_BYTES / 2 ** 20} MB, which was skipped.`);
   }
 
-  #now(): string {
-    const readAt = this.lastActivity;
-    if (readAt - this.#clock.readAt >= 1) this.#clock = { readAt, spelt: new Date().toISOString() };
-    return this.#clock.spelt;
+  /** The reading holds until the current read from the agent has been handled, which is also when the agent counts as active. */
+  #readClock(): string {
+    this.#time = new Date().toISOString();
+    void Promise.resolve().then(() => {
+      this.#time = undefined;
+      this.lastActivity = performance.now();
+    });
+    return this.#time;
   }
 
   #decode(frame: JsonObject, decode: (frame: JsonObject) => void, describe: (error: unknown) => string): void {

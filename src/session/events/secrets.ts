@@ -25,6 +25,15 @@ const SHORTEST_LEFTOVER = 4;
 
 const MASK = "[secret]";
 
+/** The characters that frames have most of, the commonest last. */
+const COMMON = "zqjxwvk-bfgymh0123456789upldcrisaon_te";
+
+/** A secret from its rarest character on. A search stops at each match of its first character, so this is found faster. */
+function probeFor(secret: string): string {
+  const ranks = secret.split("").map((character) => COMMON.indexOf(character));
+  return secret.slice(ranks.indexOf(ranks.reduce((least, rank) => Math.min(least, rank))));
+}
+
 const withoutScheme = (value: string): string => value.replace(/^(Bearer|Basic|Token) +/i, "");
 const isPath = (value: string): boolean => /^(~|\.*)\//.test(value);
 
@@ -32,6 +41,7 @@ const isPath = (value: string): boolean => /^(~|\.*)\//.test(value);
 export class Secrets {
   /** Each as it is and as JSON spells it, longest first. */
   #values: string[] = [];
+  #searches: { probe: string; secret: string }[] = [];
 
   constructor(env: Readonly<Record<string, string>>) {
     this.addVariables(env);
@@ -66,6 +76,7 @@ export class Secrets {
     if (secret === "") return;
     const values = new Set([...this.#values, secret, JSON.stringify(secret).slice(1, -1)]);
     this.#values = [...values].sort((a, b) => b.length - a.length);
+    this.#searches = this.#values.map((one) => ({ probe: probeFor(one), secret: one }));
   }
 
   get values(): readonly string[] {
@@ -73,7 +84,7 @@ export class Secrets {
   }
 
   occurIn(text: string): boolean {
-    for (const secret of this.#values) if (text.includes(secret)) return true;
+    for (const { probe, secret } of this.#searches) if (text.includes(probe) && text.includes(secret)) return true;
     return false;
   }
 
