@@ -27,10 +27,10 @@ export async function loading(report) {
 
 export async function decoding(report) {
   for (const [count, bytes, rounds, target] of [
-    [300_000, 12, 7, 1.4],
-    [3_000_000, 12, 1, 1.4],
-    [2000, 200_000, 7, 1.15],
-    [20_000, 200_000, 1, 1.15],
+    [300_000, 12, 21, 1.4],
+    [3_000_000, 12, 3, 1.4],
+    [2000, 200_000, 21, 1.15],
+    [20_000, 200_000, 3, 1.15],
   ]) {
     const cpu = await interleaved(rounds, all(count, bytes));
     report(
