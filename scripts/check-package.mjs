@@ -1,5 +1,6 @@
 // Checks the package as users get it: its metadata, its types, its API against the committed report,
 // and a real turn after installing it from a tarball and from a git URL. `--update` rewrites the report.
+// `--release` records in api/released/ what this version offers.
 import assert from "node:assert/strict";
 import { execFile, execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -11,7 +12,10 @@ import { Extractor, ExtractorConfig } from "@microsoft/api-extractor";
 import { checkHygiene } from "./check-hygiene.mjs";
 import { agentsBin, root, run } from "./commands.mjs";
 
-const update = process.argv.includes("--update");
+const release = process.argv.includes("--release");
+const update = release || process.argv.includes("--update");
+const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+const reportFolder = join(root, "api", release ? `released/${version}` : "");
 const say = (text) => process.stdout.write(`${text}\n`);
 const folder = mkdtempSync(join(tmpdir(), "reins-package-"));
 const ending = new AbortController();
@@ -39,7 +43,14 @@ function checkApi(name, entry) {
           },
         },
       },
-      apiReport: { enabled: true, reportFileName: name, reportFolder: join(root, "api"), reportTempFolder: folder },
+      apiReport: {
+        enabled: true,
+        reportFileName: name,
+        reportFolder,
+        reportTempFolder: folder,
+        // A release's report is compiled by itself, so it needs the types that the entry point does not export.
+        includeForgottenExports: release,
+      },
     },
   });
   const { succeeded } = Extractor.invoke(config, { localBuild: update });
@@ -96,6 +107,13 @@ const [{ filename, files }] = JSON.parse(
   execFileSync("npm", ["pack", "--json", "--foreground-scripts=false", "--pack-destination", folder], { cwd: root }),
 );
 const tarball = join(folder, filename);
+if (release) {
+  mkdirSync(reportFolder, { recursive: true });
+  writeFileSync(
+    join(reportFolder, "flags.json"),
+    execFileSync(process.execPath, [join(root, "scripts/list-flags.mjs")], { env: {} }),
+  );
+}
 checkApi("reins", "index.d.ts");
 for (const name of ["testing", "batch", "temporal", "ai-sdk", "otel"]) checkApi(`reins-${name}`, `${name}/index.d.ts`);
 checkApi("reins-http", "serve/http/index.d.ts");

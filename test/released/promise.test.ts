@@ -1,7 +1,7 @@
-// A program that was written against a release keeps working. api/released/ holds what has been offered.
+// A program that was written against a release keeps working. api/released/ holds what each release offered.
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import { root } from "../../scripts/commands.mjs";
 import { scratch } from "../support/bench.ts";
@@ -11,17 +11,22 @@ import { flagBreaks } from "./flag-breaks.ts";
 
 const read = (...path) => readFileSync(join(root, ...path), "utf8");
 /** A report's declarations. Those that it does not export stay private. */
-const declarations = (name) => `${/```ts\n([\s\S]*)```/.exec(read("api/released", `${name}.api.md`))[1]}\nexport {};`;
+const declarations = (release, report) =>
+  `${/```ts\n([\s\S]*)```/.exec(read("api/released", release, report))[1]}\nexport {};`;
+const flagsOf = (release) => JSON.parse(read("api/released", release, "flags.json"));
+const RELEASES = readdirSync(join(root, "api/released"));
 const virtual = (name) => join(root, `${name}.d.ts`);
 
-test("no export, option, field or member of a union has been removed or narrowed", () => {
+test.each(RELEASES)("no export, option, field or member of a union of %s has been removed or narrowed", (release) => {
   const [pairs, texts] = [{}, {}];
   const { exports } = JSON.parse(read("package.json"));
-  for (const entry of ["", "/testing", "/batch", "/temporal"]) {
-    const name = `reins${entry.replace("/", "-")}`;
-    texts[virtual(name)] = declarations(name);
-    pairs[`reins${entry}`] = [virtual(name), join(root, exports[`.${entry}`].types)];
+  for (const report of readdirSync(join(root, "api/released", release)).filter((name) => name.endsWith(".api.md"))) {
+    const name = basename(report, ".api.md");
+    const entry = name.replace("-", "/");
+    texts[virtual(name)] = declarations(release, report);
+    pairs[entry] = [virtual(name), join(root, exports[entry.replace("reins", ".")].types)];
   }
+  expect(Object.keys(pairs)).toContain("reins");
   expect(apiBreaks(pairs, texts)).toEqual([]);
 });
 
@@ -47,7 +52,7 @@ test("the comparison of declarations finds each kind of break, and passes each k
     ['type: "unparsed";', 'type: "plan"; } | { $&'],
     ["loadSchema(path: string)", "loadSchema(path: string | URL, strict?: boolean)"],
   ];
-  const released = declarations("reins");
+  const released = declarations("0.1.0", "reins.api.md");
   const texts = { [virtual("old")]: released };
   const pairs = changes.map(([from, to], index) => {
     expect(released).toContain(from);
@@ -61,11 +66,9 @@ test("the comparison of declarations finds each kind of break, and passes each k
   }
 });
 
-const RELEASED_FLAGS = JSON.parse(read("api/released/flags.json"));
-
-test("no command, flag or exit code has been removed or narrowed", () => {
+test.each(RELEASES)("no command, flag or exit code of %s has been removed or narrowed", (release) => {
   const current = JSON.parse(execFileSync(process.execPath, [join(root, "scripts/list-flags.mjs")], { env: {} }));
-  expect(flagBreaks(RELEASED_FLAGS, current)).toEqual([]);
+  expect(flagBreaks(flagsOf(release), current)).toEqual([]);
 });
 
 test.each([
@@ -78,9 +81,9 @@ test.each([
   [({ commands }) => Object.assign(commands["reins ask"], { "--why": { required: true } }), "--why is now required"],
   [({ exitCodes }) => Object.assign(exitCodes, { tryLater: 4 }), "the exit code 75 has changed"],
 ])("the comparison of flags finds a break %#", (change, expected) => {
-  const current = structuredClone(RELEASED_FLAGS);
+  const current = flagsOf("0.1.0");
   change(current);
-  expect(flagBreaks(RELEASED_FLAGS, current)).toEqual([expect.stringContaining(expected)]);
+  expect(flagBreaks(flagsOf("0.1.0"), current)).toEqual([expect.stringContaining(expected)]);
 });
 
 test("a program that was written against the first release compiles and runs", async () => {
