@@ -55,8 +55,8 @@ export function first(report) {
           for await (const _ of query({ prompt: "Hi.", options: sdkOptions(options) }));
         }),
     });
-    report("first turn on Claude Code, to its exit: times claude -p", ms.reins / ms.raw, "×", 1.1);
-    report("  the Claude SDK", ms.sdk / ms.raw, "×");
+    report("first turn on Claude Code, to its exit: times claude -p", ms.ratio("reins", "raw"), "×", 1.1);
+    report("  the Claude SDK", ms.ratio("sdk", "raw"), "×");
   });
 }
 
@@ -73,7 +73,7 @@ export async function further(report) {
     });
     messages.close();
     await session.close();
-    report("a further turn on Claude Code: times its SDK", ms.reins / ms.sdk, "×", 1);
+    report("a further turn on Claude Code: times its SDK", ms.ratio("reins", "sdk"), "×", 1);
   });
   await withAgent("codex", HELLO, async (options) => {
     const session = await startSession(options);
@@ -84,7 +84,7 @@ export async function further(report) {
       sdk: () => timed(() => thread.run("Hi.")),
     });
     await session.close();
-    report("a further turn on Codex: times its SDK", ms.reins / ms.sdk, "×", 0.5);
+    report("a further turn on Codex: times its SDK", ms.ratio("reins", "sdk"), "×", 0.5);
   });
 }
 
@@ -163,14 +163,14 @@ export async function sandbox(report) {
       for (let entry = 0; entry < 60; entry++) writeFileSync(join(given.env.HOME, `entry-${entry}`), "");
       const crowded = await interleaved(15, { plain, confined });
       await Promise.all(sessions.map((session) => session.close()));
-      report(`a start of ${agent}: times that without a sandbox`, start.confined / start.plain, "×", 2.5);
+      report(`a start of ${agent}: times that without a sandbox`, start.ratio("confined", "plain"), "×", 2.5);
       report(
         `  a turn with one trivial command, which takes ${Math.round(trip.plain)} ms without`,
-        trip.confined / trip.plain,
+        trip.ratio("confined", "plain"),
         "×",
         1.6,
       );
-      report("  the same with 60 more entries in the home folder", crowded.confined / crowded.plain, "×", 1.6);
+      report("  the same with 60 more entries in the home folder", crowded.ratio("confined", "plain"), "×", 1.6);
     });
   }
 }

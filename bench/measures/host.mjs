@@ -19,10 +19,10 @@ export async function loading(report) {
     claude: importing("@anthropic-ai/claude-agent-sdk"),
     codex: importing("@openai/codex-sdk"),
   });
-  report('import "reins": CPU, times bare node', cpu.reins / cpu.bare, "×", 1.4);
-  report("reins --version", cpu.version / cpu.bare, "×", 1.6);
-  report("import of the Claude SDK", cpu.claude / cpu.bare, "×");
-  report("import of the Codex SDK", cpu.codex / cpu.bare, "×");
+  report('import "reins": CPU, times bare node', cpu.ratio("reins", "bare"), "×", 1.4);
+  report("reins --version", cpu.ratio("version", "bare"), "×", 1.6);
+  report("import of the Claude SDK", cpu.ratio("claude", "bare"), "×");
+  report("import of the Codex SDK", cpu.ratio("codex", "bare"), "×");
 }
 
 export async function decoding(report) {
@@ -35,11 +35,11 @@ export async function decoding(report) {
     const cpu = await interleaved(rounds, all(count, bytes));
     report(
       `${counted(count)} deltas of ${counted(bytes)} bytes: CPU, times the floor`,
-      cpu.reins / cpu.floor,
+      cpu.ratio("reins", "floor"),
       "×",
       target,
     );
-    report("  the Claude SDK", cpu.sdk / cpu.floor, "×");
+    report("  the Claude SDK", cpu.ratio("sdk", "floor"), "×");
   }
   // Ten times 64 MB would be over the limit for a frame.
   for (const megabytes of [6.4, 64, 250]) {

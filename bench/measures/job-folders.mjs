@@ -31,11 +31,11 @@ export async function jobFolders(report) {
   }
   for (const line of ["init -q", "add .", "-c gc.auto=0 commit -qm First", "gc -q"]) git(...line.split(" "));
   let made = 0;
-  const { theirs, ours } = await interleaved(ROUNDS, {
+  const { theirs, ratio } = await interleaved(ROUNDS, {
     theirs: () => timed(() => git("worktree", "add", "-q", "-b", `b${++made}`, join(root, `worktree${made}`))),
     ours: () => timeOfJob(cwd, join(root, `state${made}`)),
   });
   rmSync(root, { recursive: true });
   report("git worktree add, 10,000 files", theirs, "ms");
-  report("  a job's repository, as a multiple of that", ours / theirs, "×", 1.5);
+  report("  a job's repository, as a multiple of that", ratio("ours", "theirs"), "×", 1.5);
 }

@@ -24,7 +24,7 @@ export async function searches(report) {
       const size = `${files.toLocaleString("en-US")} files`;
       report(`${size}: the first search`, await decide("Grep", { pattern: "word" }), "ms");
       let added = 0;
-      const ms = await interleaved(21, {
+      const { ratio: _, ...ms } = await interleaved(21, {
         "the agent's search tool": () => decide("Grep", { pattern: "word" }),
         "rg word": () => decide("Bash", { command: "rg word" }),
         "the list of denied paths": () => timed(() => policy.deniedPaths("read")),

@@ -48,7 +48,7 @@ export async function sessions(report) {
   try {
     const ms = await interleaved(11, { few: listing(10), many: listing(1000) });
     report("listing 10 sessions of Claude Code, start-up included", ms.few, "ms");
-    report("listing the newest 20 of 1,000, times that", ms.many / ms.few, "x", 3);
+    report("listing the newest 20 of 1,000, times that", ms.ratio("many", "few"), "x", 3);
     const { home, megabytes } = account(1, 15_000);
     const read = await probe("probes/read-session.mjs", home, cwd);
     if (read.turns !== 15_000) throw new Error(`It read ${read.turns} turns.`);

@@ -35,8 +35,8 @@ export async function snapshots(report) {
       },
     });
     report("git status", ms.status, "ms");
-    report("a later snapshot with no new change, times git status", ms.unchanged / ms.status, "x", 3);
-    report("a later snapshot of 10 changed files, times git status", ms.changed / ms.status, "x", 3);
+    report("a later snapshot with no new change, times git status", ms.ratio("unchanged", "status"), "x", 3);
+    report("a later snapshot of 10 changed files, times git status", ms.ratio("changed", "status"), "x", 3);
   } finally {
     delete process.env.XDG_STATE_HOME;
     for (const folder of [cwd, state]) rmSync(folder, { recursive: true });
