@@ -1,7 +1,7 @@
 import { text } from "node:stream/consumers";
 import type { Checkout } from "../git/copy.ts";
 import { type Git, GitError } from "../git/git.ts";
-import { pushLargeFiles } from "../git/origins.ts";
+import { BRANCH_ALONE, pushLargeFiles } from "../git/origins.ts";
 import { isAddress } from "../git/settings.ts";
 
 /** The remote that `git push` would take on the branch where the job began. */
@@ -35,7 +35,7 @@ export async function pushBranch(
   dryRun: boolean,
 ): Promise<boolean> {
   if (!dryRun) await pushLargeFiles(git, commonFolder, remote, branch);
-  const flags = ["--porcelain", "--no-follow-tags", "--recurse-submodules=no", ...(dryRun ? ["--dry-run"] : [])];
+  const flags = ["--porcelain", ...BRANCH_ALONE, ...(dryRun ? ["--dry-run"] : [])];
   let report = "";
   await git
     .call(["push", ...flags, "--", remote, `refs/heads/${branch}:refs/heads/${branch}`], {

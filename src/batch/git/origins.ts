@@ -30,7 +30,8 @@ export interface Origin {
   receive(job: Git, branch: string): Promise<void>;
 }
 
-const PLAIN_PUSH = ["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no"];
+/** Has a push send the branch alone, whatever the user's settings say. */
+export const BRANCH_ALONE: readonly string[] = ["--no-follow-tags", "--recurse-submodules=no"];
 
 const lfsObjects = (gitFolder: string): string => join(gitFolder, "lfs", "objects");
 
@@ -104,7 +105,7 @@ export function remoteOrigin(git: Git, repo: string, inside: string, base = "HEA
     tipOf: (job, branch) => job.commitOf(`refs/remotes/origin/${branch}`),
     async receive(job, branch) {
       await pushLargeFiles(job, join(job.folder, ".git"), "origin", branch);
-      await job.run(...PLAIN_PUSH, "origin", `refs/heads/${branch}:refs/heads/${branch}`);
+      await job.run("push", "--quiet", ...BRANCH_ALONE, "origin", `refs/heads/${branch}:refs/heads/${branch}`);
     },
   };
 }

@@ -1,8 +1,8 @@
 import { checkOptions } from "../../api/sessions.ts";
 import type { SessionOptions } from "../../index.ts";
 import { buildEnvironment } from "../../process/environment.ts";
-import { realFolder } from "../../session/plan/check-options.ts";
 import { say, type Words } from "../../support/problems.ts";
+import { realFolder } from "../../support/real-folder.ts";
 import { checkoutAround } from "../git/copy.ts";
 import { Git } from "../git/git.ts";
 import { withCap } from "../job/task.ts";

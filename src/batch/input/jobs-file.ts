@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { parseJson } from "../../files/read-json.ts";
 import { invalidFile, readText } from "../../files/read-text.ts";
-import { realFolder } from "../../session/plan/check-options.ts";
 import { isObject, parseObject } from "../../support/json.ts";
 import type { Words } from "../../support/problems.ts";
 import { refuse } from "../../support/problems.ts";
+import { realFolder } from "../../support/real-folder.ts";
 import { fieldName, type Row } from "./fields.ts";
 import { withHome } from "./read-job.ts";
 import { MOST_TITLE_ROWS, readTable } from "./table.ts";

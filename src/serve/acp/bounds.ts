@@ -1,8 +1,8 @@
 // What a client may choose. It can tighten the operator's policy, and never loosen it.
-import { realpathSync } from "node:fs";
 import { isAbsolute, relative, sep } from "node:path";
 import type { McpServer, PermissionMode, SessionOptions } from "../../index.ts";
 import { invalidOptions } from "../../support/problems.ts";
+import { realFolder } from "../../support/real-folder.ts";
 import type { ClientServer } from "./requests.ts";
 
 /** From the strictest to the freest. `native` is none of them: the agent's settings may allow more or less. */
@@ -34,14 +34,6 @@ function dependsOnFolder({ permissions = {}, sandbox, addDirs, hookSettings, mcp
   // Under `native`, the policy is in the settings of the folder.
   if (permissions.mode === "native") return true;
   return [...allow, ...deny, ...only].some(hasPath) || lists.some((one) => [one ?? []].flat().length > 0);
-}
-
-export function realFolder(path: string): string | undefined {
-  try {
-    return realpathSync(path);
-  } catch {
-    return undefined;
-  }
 }
 
 /** The real path of the folder that a client names: the operator's, or one inside it. */

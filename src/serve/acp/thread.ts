@@ -11,10 +11,10 @@ import {
 } from "../../index.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { JsonObject } from "../../support/json.ts";
+import { realFolder } from "../../support/real-folder.ts";
 import { onAbort } from "../../support/waiting.ts";
 import { newsOf } from "../kit/news.ts";
 import { optionsFor, SessionRecords, type Whereabouts } from "../kit/records.ts";
-import { realFolder } from "./bounds.ts";
 import type { Client, RequestEvent } from "./client.ts";
 import { Settings } from "./settings.ts";
 import { Updates } from "./updates.ts";

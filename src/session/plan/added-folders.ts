@@ -2,8 +2,8 @@ import { absolutePath, type Places } from "../../driver/tool-table.ts";
 import { followLinks } from "../../files/links.ts";
 import { strings } from "../../support/json.ts";
 import { say, type Words } from "../../support/problems.ts";
+import { realFolder } from "../../support/real-folder.ts";
 import { name } from "../../support/schema.ts";
-import { realFolder } from "./check-options.ts";
 
 /** The real paths of `addDirs`, each once and without `cwd`. One that is no folder is described in `problems`. */
 export function addedFolders(given: unknown, places: Places, problems: Words[]): string[] {

@@ -1,10 +1,10 @@
-import { realpathSync, statSync } from "node:fs";
 import * as z from "zod";
 import type { CommonOptions } from "../../core/types.ts";
 import { hooksSchema } from "../../hooks/functions.ts";
 import { obj } from "../../support/json.ts";
 import type { Words } from "../../support/problems.ts";
 import { named, say } from "../../support/problems.ts";
+import { realFolder } from "../../support/real-folder.ts";
 import { callback, name, oneOf, optionProblems, plainText, strictObject } from "../../support/schema.ts";
 import { compileSchema } from "../../tools/checker.ts";
 
@@ -193,13 +193,4 @@ export function sessionProblems(
   const checker = options.output === undefined ? undefined : compileSchema(options.output);
   if (typeof checker === "string") problems.push(`output: ${checker}`);
   return problems;
-}
-
-/** The real path of a directory, or nothing if there is none. */
-export function realFolder(path = "."): string | undefined {
-  try {
-    return statSync(path).isDirectory() ? realpathSync(path) : undefined;
-  } catch {
-    return undefined;
-  }
 }

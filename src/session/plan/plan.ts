@@ -12,10 +12,11 @@ import type { Recorder } from "../../snapshots/recorder.ts";
 import { isObject, obj, strings } from "../../support/json.ts";
 import type { Words } from "../../support/problems.ts";
 import { problemsError, refuse, say } from "../../support/problems.ts";
+import { realFolder } from "../../support/real-folder.ts";
 import { mcpNameOf, Toolbox } from "../../tools/toolbox.ts";
 import type { Prices } from "../budget/pricing.ts";
 import { addedFolders, withFoldersNamed } from "./added-folders.ts";
-import { realFolder, sessionProblems, WARNINGS } from "./check-options.ts";
+import { sessionProblems, WARNINGS } from "./check-options.ts";
 import { agentEnvironment, commandFor } from "./command.ts";
 
 export const BEST_EFFORT: Problem = say`To go on without that guarantee, set {permissions.bestEffort}.`;
